@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import { exposureSpec, exposureStatus } from '../../src/api/argocd-exposure.ts';
+import { EXPOSURE } from '../../src/api/resources.ts';
+
+/** Cuts JSON Schema down to the structural schemas that a CRD may have. */
+function structural(schema: z.ZodType): object {
+  const json = JSON.stringify(z.toJSONSchema(schema), (key, value) => {
+    const isUnsupported =
+      key === '$schema' || key === 'propertyNames' || (key === 'additionalProperties' && !value);
+    const isSafeIntegerBound = typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;
+    if (isUnsupported || isSafeIntegerBound) return undefined;
+    return key === 'pattern' ? value.replaceAll('\\/', '/') : value;
+  });
+  return JSON.parse(json);
+}
+
+const column = (name: string, jsonPath: string, more = {}) => ({ name, type: 'string', jsonPath, ...more });
+const condition = (type: string, field: string) => `.status.conditions[?(@.type=="${type}")].${field}`;
+
+export const EXPOSURE_DESCRIPTION =
+  'Exposes one endpoint of Argo CD through Gateway API, an Ingress or OpenShift Routes.';
+
+export const exposureCrd = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: `${EXPOSURE.plural}.${EXPOSURE.group}` },
+  spec: {
+    group: EXPOSURE.group,
+    scope: 'Namespaced',
+    names: {
+      kind: EXPOSURE.kind,
+      listKind: `${EXPOSURE.kind}List`,
+      plural: EXPOSURE.plural,
+      singular: EXPOSURE.kind.toLowerCase(),
+    },
+    versions: [
+      {
+        name: EXPOSURE.versions[0],
+        served: true,
+        storage: true,
+        subresources: { status: {} },
+        additionalPrinterColumns: [
+          column('Endpoint', '.status.endpoint'),
+          column('URL', '.status.url'),
+          column('Ready', condition('Ready', 'status')),
+          column('Reason', condition('Ready', 'reason')),
+          column('Synced', condition('Synced', 'status'), { priority: 1 }),
+          column('Address', '.status.address', { priority: 1 }),
+          column('Age', '.metadata.creationTimestamp', { type: 'date' }),
+        ],
+        schema: {
+          openAPIV3Schema: {
+            description: EXPOSURE_DESCRIPTION,
+            type: 'object',
+            required: ['spec'],
+            properties: {
+              apiVersion: { type: 'string' },
+              kind: { type: 'string' },
+              metadata: { type: 'object' },
+              spec: { description: 'What to expose, and how.', ...structural(exposureSpec) },
+              status: { description: 'What the operator last found.', ...structural(exposureStatus) },
+            },
+          },
+        },
+      },
+    ],
+  },
+};

@@ -1,0 +1,31 @@
+import type { ResourceType } from '../object/types.ts';
+
+function resource(
+  group: string,
+  versions: ResourceType['versions'],
+  kind: string,
+  plural: string,
+): ResourceType {
+  return { group, versions, kind, plural };
+}
+
+export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
+
+export const ARGOCD = resource('argoproj.io', ['v1beta1', 'v1alpha1'], 'ArgoCD', 'argocds');
+export const EXPOSURE = resource('argocd-ingress.dev', ['v1alpha1'], 'ArgoCDExposure', 'argocdexposures');
+
+export const SERVICE = resource('', ['v1'], 'Service', 'services');
+export const INGRESS = resource('networking.k8s.io', ['v1'], 'Ingress', 'ingresses');
+export const INGRESS_CLASS = resource('networking.k8s.io', ['v1'], 'IngressClass', 'ingressclasses');
+export const ROUTE = resource('route.openshift.io', ['v1'], 'Route', 'routes');
+
+export const GATEWAY = resource(GATEWAY_GROUP, ['v1'], 'Gateway', 'gateways');
+export const HTTP_ROUTE = resource(GATEWAY_GROUP, ['v1'], 'HTTPRoute', 'httproutes');
+export const GRPC_ROUTE = resource(GATEWAY_GROUP, ['v1'], 'GRPCRoute', 'grpcroutes');
+export const TLS_ROUTE = resource(GATEWAY_GROUP, ['v1', 'v1alpha3', 'v1alpha2'], 'TLSRoute', 'tlsroutes');
+export const BACKEND_TLS_POLICY = resource(
+  GATEWAY_GROUP,
+  ['v1', 'v1alpha3'],
+  'BackendTLSPolicy',
+  'backendtlspolicies',
+);

@@ -1,0 +1,136 @@
+import type { IncomingMessage } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connection } from './connection.ts';
+import { ApiError, hasCode } from './errors.ts';
+
+export const MERGE_PATCH = 'application/merge-patch+json';
+
+const IDLE_TIMEOUT_MS = 35_000;
+const MAX_ATTEMPTS = 6;
+const MAX_RETRY_AFTER_SECONDS = 30;
+
+export interface Request {
+  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  /** How long the server may stay silent before the connection counts as dead. */
+  idleTimeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface ClientOptions {
+  userAgent: string;
+  /** Runs just before each attempt is sent, and may throw to stop it. */
+  beforeSend?: (method: string) => void;
+  /** Gets the status code of each attempt, or nothing if there was no answer. */
+  onAnswer?: (method: string, code: number | undefined) => void;
+}
+
+/** JSON requests to the API server. Retries what any caller would: throttling, stale credentials and sockets. */
+export class KubeClient {
+  readonly #connection: Connection;
+  readonly #options: ClientOptions;
+
+  constructor(connection: Connection, options: ClientOptions) {
+    this.#connection = connection;
+    this.#options = options;
+  }
+
+  async send<Answer>(request: Request): Promise<Answer> {
+    return JSON.parse(await readText(await this.stream(request))) as Answer;
+  }
+
+  /** Like `send`, but something that does not exist is `undefined`. */
+  async find<Answer>(request: Request): Promise<Answer | undefined> {
+    try {
+      return await this.send<Answer>(request);
+    } catch (error) {
+      if (hasCode(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Resolves with the unread body of a successful answer. */
+  async stream(request: Request): Promise<IncomingMessage> {
+    for (let attempt = 1; ; attempt++) {
+      const response = await this.#attempt(request);
+      const code = response.statusCode ?? 0;
+      if (code < 300) return response;
+
+      const body = await readText(response);
+      const retryAfter = Number(response.headers['retry-after']);
+      if (code === 401 && attempt === 1) {
+        this.#connection.forgetCredentials();
+      } else if ((code === 429 || code >= 500) && retryAfter >= 0 && attempt < MAX_ATTEMPTS) {
+        await sleep(Math.min(retryAfter, MAX_RETRY_AFTER_SECONDS) * 1000, undefined, {
+          signal: request.signal,
+        });
+      } else {
+        const isJson = response.headers['content-type']?.startsWith('application/json') && body !== '';
+        throw new ApiError(code, isJson ? JSON.parse(body) : body);
+      }
+    }
+  }
+
+  async #attempt(request: Request): Promise<IncomingMessage> {
+    const { method = 'GET', idleTimeoutMs = IDLE_TIMEOUT_MS, signal } = request;
+    const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+    const outgoing = await this.#connection.open(method, request.path + queryString(request.query), {
+      'User-Agent': this.#options.userAgent,
+      Accept: request.accept ?? 'application/json',
+      ...(body !== undefined && {
+        'Content-Type': request.contentType ?? 'application/json',
+        'Content-Length': Buffer.byteLength(body),
+      }),
+    });
+
+    return new Promise((resolve, reject) => {
+      let response: IncomingMessage | undefined;
+      const fail = (error: Error): unknown => (response ?? outgoing).destroy(error);
+      const abort = (): unknown => fail(new Error('the request was cancelled'));
+      const timer = setTimeout(() => {
+        this.#connection.dropIdle();
+        fail(new Error(`the API server was silent for ${idleTimeoutMs / 1000} s`));
+      }, idleTimeoutMs);
+      const stillAlive = (): unknown => timer.refresh();
+
+      signal?.addEventListener('abort', abort);
+      outgoing.on('close', () => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', abort);
+        outgoing.socket?.off('data', stillAlive);
+      });
+      outgoing.on('response', (incoming) => {
+        response = incoming;
+        incoming.socket.on('data', stillAlive);
+        this.#options.onAnswer?.(method, incoming.statusCode);
+        resolve(incoming);
+      });
+      outgoing.on('error', (error: NodeJS.ErrnoException) => {
+        if (response) return;
+        this.#options.onAnswer?.(method, undefined);
+        // The server may close a pooled socket just as it is reused. Writes carry preconditions, so a repeat is safe.
+        if (outgoing.reusedSocket && error.code === 'ECONNRESET') resolve(this.#attempt(request));
+        else reject(error);
+      });
+      try {
+        signal?.throwIfAborted();
+        this.#options.beforeSend?.(method);
+        outgoing.end(body);
+      } catch (error) {
+        fail(error as Error);
+      }
+    });
+  }
+}
+
+function queryString(query: Request['query'] = {}): string {
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    value === undefined ? [] : [`${name}=${encodeURIComponent(value)}`],
+  );
+  return pairs.length > 0 ? `?${pairs.join('&')}` : '';
+}

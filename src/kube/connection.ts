@@ -1,0 +1,81 @@
+import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import http from 'node:http';
+import https from 'node:https';
+import { urlToHttpOptions } from 'node:url';
+import { isDeepStrictEqual } from 'node:util';
+
+const CREDENTIALS_MAX_AGE_MS = 10_000;
+
+interface Session {
+  options: https.RequestOptions;
+  headers: http.OutgoingHttpHeaders;
+  pathPrefix: string;
+}
+
+/**
+ * A pool of keep-alive connections to the API server that follows rotating credentials.
+ * client-node authenticates, but on its own would open a TLS connection for each request.
+ */
+export class Connection {
+  readonly #load: () => KubeConfig;
+  #config: KubeConfig | undefined;
+  #session: Promise<Session> | undefined;
+  #expires = 0;
+  #pool: { agent: http.Agent; identity: unknown } | undefined;
+
+  constructor(load: () => KubeConfig) {
+    this.#load = load;
+  }
+
+  async open(method: string, path: string, headers: http.OutgoingHttpHeaders): Promise<http.ClientRequest> {
+    if (!this.#session || performance.now() > this.#expires) {
+      this.#expires = performance.now() + CREDENTIALS_MAX_AGE_MS;
+      this.#session = this.#authenticate().catch((error: unknown) => {
+        this.forgetCredentials();
+        throw error;
+      });
+    }
+    const session = await this.#session;
+    return (session.options.protocol === 'http:' ? http : https).request({
+      ...session.options,
+      method,
+      path: session.pathPrefix + path,
+      headers: { ...session.headers, ...headers },
+    });
+  }
+
+  /** Makes the next request read the kubeconfig, and every file that it names, again. */
+  forgetCredentials(): void {
+    this.#config = undefined;
+    this.#session = undefined;
+  }
+
+  /** When one connection has died without a word, the idle ones beside it have too. */
+  dropIdle(): void {
+    for (const sockets of Object.values(this.#pool?.agent.freeSockets ?? {})) {
+      for (const socket of [...(sockets ?? [])]) socket.destroy();
+    }
+  }
+
+  async #authenticate(): Promise<Session> {
+    const config = (this.#config ??= this.#load());
+    const server = new URL(config.getCurrentCluster()?.server ?? '');
+    const applied: https.RequestOptions = {};
+    await config.applyToHTTPSOptions(applied);
+
+    const identity = [server.href, applied.ca, applied.cert, applied.key];
+    if (!this.#pool || !isDeepStrictEqual(this.#pool.identity, identity)) {
+      this.dropIdle();
+      // The agent is client-node's, since it knows the proxy settings. It offers no way to ask for keep-alive.
+      this.#pool = { agent: Object.assign(applied.agent as http.Agent, { keepAlive: true }), identity };
+    }
+    const headers = { ...(applied.headers as http.OutgoingHttpHeaders) };
+    if (typeof headers.Authorization === 'string') headers.Authorization = headers.Authorization.trim();
+    const { protocol, hostname, port } = urlToHttpOptions(server);
+    return {
+      options: { protocol, hostname, port, auth: applied.auth, agent: this.#pool.agent },
+      headers,
+      pathPrefix: server.pathname.replace(/\/$/, ''),
+    };
+  }
+}

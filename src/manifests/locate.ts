@@ -1,0 +1,36 @@
+import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from 'yaml';
+import type { Path } from '../object/path.ts';
+import type { Document } from './parse.ts';
+
+/** Parses a document a second time, for positions. That is slow, so it is left for errors and edits. */
+export function syntaxTree(document: Document): Node | null {
+  return parseDocument(document.text, { uniqueKeys: false }).contents;
+}
+
+/** The node below `node`, and where its key starts. Of two equal keys, the last one counts. */
+export function stepInto(
+  node: unknown,
+  step: string | number,
+): { node: unknown; start?: number } | undefined {
+  if (isSeq(node)) {
+    const item = node.items[Number(step)];
+    return isNode(item) ? { node: item, start: item.range?.[0] } : undefined;
+  }
+  const pair = isMap(node)
+    ? node.items.findLast(({ key }) => isScalar(key) && String(key.value) === step)
+    : undefined;
+  return pair && { node: pair.value, start: (pair.key as Node).range?.[0] };
+}
+
+/** `file:line` of a path, or of as much of it as was written. */
+export function locate(document: Document, path: Path, root = syntaxTree(document)): string {
+  let node: unknown = root;
+  let offset = root?.range?.[0] ?? 0;
+  for (const step of path) {
+    const below = stepInto(node, step);
+    if (!below) break;
+    node = below.node;
+    offset = below.start ?? offset;
+  }
+  return `${document.file}:${document.line + document.text.slice(0, offset).split('\n').length - 1}`;
+}

@@ -1,0 +1,21 @@
+import { createHash } from 'node:crypto';
+
+export function truncate(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 3)}...`;
+}
+
+/** A value as it appears in a message: quoted, on one line, and of bounded length. */
+export function quote(value: unknown): string {
+  return value === undefined ? '(unset)' : truncate(JSON.stringify(value), 200);
+}
+
+/** For names and fingerprints, not for security. SHA-1 is what argocd-operator shortens names with. */
+export function shortHash(text: string, length: number): string {
+  return createHash('sha1').update(text).digest('hex').slice(0, length);
+}
+
+export function messageOf(error: unknown): string {
+  // A connection refused on both IPv4 and IPv6 has no message of its own.
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return error instanceof Error ? error.message : String(error);
+}
