@@ -1,0 +1,16 @@
+import { type Command, Option } from 'commander';
+
+export function clusterOptions(command: Command): Command {
+  return command
+    .option(
+      '--kubeconfig <file>',
+      'the kubeconfig to use (default: KUBECONFIG, ~/.kube/config, then in-cluster)',
+    )
+    .option('--context <name>', 'the kubeconfig context to use');
+}
+
+export function fileOption(): Option {
+  return new Option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated')
+    .argParser((path, earlier: string[] | undefined) => [...(earlier ?? []), path])
+    .makeOptionMandatory();
+}

@@ -1,0 +1,90 @@
+import { FIELD_MANAGER } from '../api/names.ts';
+import { type KubeClient, MERGE_PATCH } from '../kube/client.ts';
+import type { KubeObject, ResourceType } from '../object/types.ts';
+import type { Write } from '../plan/describe.ts';
+import { type ChildId, isPaused } from '../plan/plan.ts';
+import { CHILD_KINDS } from '../render/desired.ts';
+import type { Caches } from './caches.ts';
+import { typeOfParent } from './keys.ts';
+import { isWatchedAsChild } from './subscriptions.ts';
+import { StaleParentError } from './write-failures.ts';
+
+const AS_OPERATOR = { fieldManager: FIELD_MANAGER };
+
+/** Reads and writes children, and keeps the caches abreast of each answer. */
+export class Children {
+  readonly #client: KubeClient;
+  readonly #caches: Caches;
+
+  constructor(client: KubeClient, caches: Caches) {
+    this.#client = client;
+    this.#caches = caches;
+  }
+
+  cached({ type, name }: ChildId, parent: KubeObject): KubeObject | undefined {
+    const object = this.#caches.find(type, parent.metadata.namespace, name);
+    return object && isWatchedAsChild(type, object) ? object : undefined;
+  }
+
+  /** The cached children of a parent, of the kinds that can be read. */
+  controlledBy({ metadata: { namespace, uid = '' } }: KubeObject): KubeObject[] {
+    return CHILD_KINDS.flatMap(({ type }) => {
+      const informer = this.#caches.of(type, namespace);
+      return informer?.availability.is === 'synced' ? informer.store.controlledBy(uid) : [];
+    });
+  }
+
+  async fetch(
+    { type, name }: ChildId,
+    { metadata: { namespace } }: KubeObject,
+  ): Promise<KubeObject | undefined> {
+    const live = await this.#client.find<KubeObject>({ path: this.#caches.path(type, namespace, name) });
+    return live && this.#record(type, live);
+  }
+
+  /** Throws unless the server still has the parent as it was read. Two watches can be seen in either order. */
+  async confirmParent(parent: KubeObject): Promise<void> {
+    const { namespace, name, uid, generation } = parent.metadata;
+    const fresh = await this.#client.find<KubeObject>({
+      path: this.#caches.path(typeOfParent(parent.kind), namespace, name),
+    });
+    const isSame = fresh && fresh.metadata.uid === uid && fresh.metadata.generation === generation;
+    if (!isSame || fresh.metadata.deletionTimestamp || isPaused(fresh)) throw new StaleParentError();
+  }
+
+  /** Resolves with the child as the server stored it, or with nothing after a deletion. */
+  async write(step: Write, { metadata: { namespace } }: KubeObject): Promise<KubeObject | undefined> {
+    const { type, name } = step.child;
+    const path = this.#caches.path(type, namespace, step.action === 'create' ? undefined : name);
+    switch (step.action) {
+      case 'create': {
+        // Not an apply, which would overwrite an object of this name that the cache has not seen.
+        const body = { ...step.desired.object, apiVersion: this.#caches.apiVersion(type, namespace) };
+        return this.#record(
+          type,
+          await this.#client.send({ method: 'POST', path, query: AS_OPERATOR, body }),
+        );
+      }
+      case 'patch': {
+        const request = { path, query: AS_OPERATOR, body: step.patch, contentType: MERGE_PATCH };
+        return this.#record(type, await this.#client.send({ method: 'PATCH', ...request }));
+      }
+      case 'delete': {
+        const { uid, resourceVersion } = step.live.metadata;
+        await this.#client.find({
+          method: 'DELETE',
+          path,
+          body: { preconditions: { uid, resourceVersion } },
+        });
+        this.#caches.of(type, namespace)?.recordDeletion(step.live);
+        return undefined;
+      }
+    }
+  }
+
+  #record(type: ResourceType, live: KubeObject): KubeObject {
+    // No watch event would ever take an object without the label out of the cache again.
+    if (isWatchedAsChild(type, live)) this.#caches.of(type, live.metadata.namespace)?.record(live);
+    return live;
+  }
+}

@@ -1,0 +1,39 @@
+import { GATEWAY, INGRESS_CLASS } from '../api/resources.ts';
+import type { Informer } from '../kube/informer.ts';
+import type { Page } from '../runtime/http-server.ts';
+
+/** Longer than any run of retries and time-outs within one round of an informer. */
+const STUCK_AFTER_MS = 10 * 60_000;
+
+export function describeWatch({ subscription: { type, namespace } }: Informer): string {
+  return [type.plural, type.group].filter(Boolean).join('.') + (namespace ? ` in ${namespace}` : '');
+}
+
+/** Ready once the caches that every parent needs are filled and being kept up to date. An absent API is no fault. */
+export function readiness(informers: Informer[]): Page {
+  return page(
+    informers.map((informer) => {
+      const { availability, failure, subscription } = informer;
+      const isOptional = subscription.isAddOn ?? [GATEWAY, INGRESS_CLASS].includes(subscription.type);
+      const works = !failure && (availability.is === 'synced' || availability.is === 'absent');
+      return { ok: works || isOptional, line: `${describeWatch(informer)}: ${failure ?? availability.is}` };
+    }),
+  );
+}
+
+/** Fails only where a restart helps: a watch loop that has stopped. It does not help against an outage. */
+export function liveness(informers: Informer[], now: number): Page {
+  return page(
+    informers.map((informer) => {
+      const ok = now - informer.lastActive < STUCK_AFTER_MS;
+      return { ok, line: `${describeWatch(informer)}: ${ok ? 'running' : 'stuck'}` };
+    }),
+  );
+}
+
+function page(checks: { ok: boolean; line: string }[]): Page {
+  return {
+    ok: checks.every(({ ok }) => ok),
+    body: checks.map(({ ok, line }) => `[${ok ? '+' : '-'}] ${line}\n`).join(''),
+  };
+}
