@@ -6,7 +6,7 @@ import tseslint from 'typescript-eslint';
 /** Each folder of src, with the folders that it may import. Data flows down this list. */
 const layers = {
   object: [],
-  runtime: [],
+  runtime: ['object'],
   kube: ['object', 'runtime'],
   manifests: ['object'],
   drift: ['object'],

@@ -14,10 +14,13 @@ const slimLibraries = {
         ? { path: resolve('src/controller/base-class-imports.ts') }
         : undefined,
     );
-    // KubeConfig imports the whole generated API, and uses it only in makeApiClient.
-    bundler.onResolve({ filter: /^\.\/gen\/index\.js$/ }, ({ resolveDir, path }) => ({
-      path: resolve(resolveDir, path),
-      sideEffects: false,
+    // KubeConfig imports the generated API and node-fetch only to make API clients, which is never asked of it.
+    bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ path }) => ({
+      path,
+      namespace: 'unused',
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({
+      contents: 'export let createConfiguration, ServerConfiguration, Headers;',
     }));
   },
 };

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { Command, InvalidArgumentError, Option } from 'commander';
+import type { DiffFlags } from './diff.ts';
 import type { RenderFlags } from './render.ts';
 import type { RunFlags } from './run.ts';
-import { clusterOptions, fileOption } from './shared-options.ts';
+import { clusterOptions, collect, fileOption } from './shared-options.ts';
 import { VERSION } from './version.ts';
 
 const EXIT_ERROR = 2;
@@ -46,6 +47,23 @@ program
   .addOption(fileOption())
   .option('-n, --namespace <name>', 'the namespace of objects that name none')
   .action(async (flags: RenderFlags) => (await import('./render.ts')).render(flags));
+
+clusterOptions(program.command('diff'))
+  .description('compare manifests with the cluster, and tell real drift from server defaults')
+  .addOption(fileOption())
+  .option('-n, --namespace <name>', "the namespace of objects that name none (default: the context's)")
+  .addOption(
+    new Option('-o, --output <format>', 'a report, or a fix for Argo CD')
+      .choices(['text', 'json', 'manifests', 'ignore-differences'])
+      .default('text'),
+  )
+  .option('--all', 'also list the defaults and foreign fields that do no harm')
+  .option('--foreign-manager <name>', 'a field manager whose changes are not drift; may be repeated', collect)
+  .addHelpText(
+    'after',
+    '\nExit code: 0 for no drift, 1 for drift, 2 for an error. The cluster is never changed.',
+  )
+  .action(async (flags: DiffFlags) => (await import('./diff.ts')).diff(flags));
 
 /** Go programs take `--leader-elect=false`, and manifests written for them pass it. */
 function parseSwitch(value: string): boolean {

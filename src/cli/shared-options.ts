@@ -11,6 +11,10 @@ export function clusterOptions(command: Command): Command {
 
 export function fileOption(): Option {
   return new Option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated')
-    .argParser((path, earlier: string[] | undefined) => [...(earlier ?? []), path])
+    .argParser(collect)
     .makeOptionMandatory();
+}
+
+export function collect(value: string, earlier: string[] | undefined): string[] {
+  return [...(earlier ?? []), value];
 }

@@ -15,6 +15,7 @@ const RECHECK_MS = 10_000;
 export class ConditionSupport {
   readonly #client: KubeClient;
   readonly #logger: Logger;
+  #apiVersion: string | undefined;
   /** The answer, and the address of the schema that it holds for. */
   #known: { isKept: boolean; address: string | undefined } | undefined;
   #check: { expires: number; done: Promise<void> } | undefined;
@@ -25,6 +26,8 @@ export class ConditionSupport {
   }
 
   async isKeptOn(argocd: KubeObject): Promise<boolean> {
+    if (argocd.apiVersion !== this.#apiVersion) this.#known = this.#check = undefined;
+    this.#apiVersion = argocd.apiVersion;
     if (conditionsAt(argocd.status).length > 0) this.noticed(true);
     if (this.#known?.isKept) return true;
     if (!this.#check || performance.now() > this.#check.expires) {

@@ -60,6 +60,7 @@ export class Reconciler {
     // A cache wakes every parent when it stops being pending.
     if (this.#isPending(ALWAYS_READ)) return [];
 
+    reporter.passBegins(key);
     const around = triggers.surroundings(key, namespace);
     const intents = intentsOf(parent, around).map((intent) => this.#withTrueCause(intent, namespace));
     const exposures = intents.flatMap(({ exposure }) => exposure ?? []);

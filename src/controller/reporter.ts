@@ -19,6 +19,8 @@ interface Report {
   statement: Statement;
   complaints: Problem[];
   isUrgent: boolean;
+  /** A newer pass has begun, and will have the last word. */
+  isOvertaken?: boolean;
 }
 
 export interface ReporterOptions {
@@ -88,13 +90,18 @@ export class Reporter {
     else this.#options.schedule('status', key, Priority.backlogStatus);
   }
 
+  passBegins(key: string): void {
+    const report = this.#waiting.get(key);
+    if (report) report.isOvertaken = true;
+  }
+
   forget(key: string): void {
     for (const memory of [this.outOfSync, this.#waiting, this.#told]) memory.delete(key);
   }
 
   async send(key: string): Promise<void> {
     const report = this.#waiting.get(key);
-    if (!report) return;
+    if (!report || report.isOvertaken) return;
     const parent = this.#options.caches.find(...parseParentKey(key));
     const { uid, generation } = report.parent.metadata;
     // Otherwise a newer pass is on its way.

@@ -1,94 +1,119 @@
-import { isRecord, type Path, valueAt } from '../object/path.ts';
+import { formatPath, type Path, textAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
 import { Ownership } from './ownership.ts';
+import { partsOf, type Place, trailOf, type TrailStep } from './places.ts';
+import { isEmpty, isSame, isUnitDivisor } from './values.ts';
 
 /** `default`: the server filled it in or spelled it differently. `foreign`: another controller's business. */
 export type Verdict = 'drift' | 'default' | 'foreign';
 
 export interface Difference {
+  /** In the live object. */
   path: Path;
+  trail: TrailStep[];
   expected: unknown;
   live: unknown;
   /** The field manager behind the live value. A removal leaves no record of who made it. */
   manager: string | undefined;
   verdict: Verdict;
+  /** It lies inside a list or map that a server-side apply replaces whole. */
+  isInsideAtomic?: boolean;
+  /** Only the order of a list differs. The values are the items' names, where they have any. */
+  isReorder?: boolean;
+}
+
+export interface Comparison {
+  expected: KubeObject;
+  live: KubeObject;
+  /** What the server would store if given `expected`, where it has been asked. */
+  defaulted?: KubeObject;
 }
 
 /** A value that the live object has and the expected one does not. */
 export interface Addition {
   path: Path;
   live: unknown;
+  /** What the server would put there. */
+  defaulted: unknown;
   owners: ManagedFieldsEntry[];
-  /** The expected object has the key, set to `undefined`, or the list, with fewer items. */
+  /** The expected object has the key, with no value; or has the list, with fewer items. */
   ruledOut: boolean;
 }
 
 /** The caller's knowledge of who may add what. Values that the expected object sets are not up to it. */
 export type Policy = (addition: Addition) => Verdict;
 
-interface Place {
-  path: Path;
-  expected: unknown;
-  live: unknown;
-  ownership: Ownership;
-  ruledOut: boolean;
-}
-
-/** Every difference in labels, annotations and the fields outside `metadata` and `status`. */
-export function compare(expected: KubeObject, live: KubeObject, policy: Policy): Difference[] {
+/** Every difference outside `status` and the parts of `metadata` that the server keeps. */
+export function compare({ expected, live, defaulted = expected }: Comparison, policy: Policy): Difference[] {
   const differences: Difference[] = [];
-
   const visit = (place: Place): void => {
     if (place.expected === place.live) return;
-    const parts = partsOf(place);
-    if (parts) {
-      parts.forEach(visit);
-      return;
-    }
-    const { path, ruledOut } = place;
-    const { owners } = place.ownership;
-    differences.push({
-      path,
-      expected: place.expected,
-      live: place.live,
-      manager: owners.at(-1)?.manager,
-      verdict: place.expected === undefined ? policy({ path, live: place.live, owners, ruledOut }) : 'drift',
-    });
+    // What the server adds as a whole is one difference, not one for each of its fields.
+    const isWhole = place.expected === undefined && isSame(place.defaulted, place.live);
+    const { parts, isReordered } = (isWhole ? undefined : partsOf(place)) ?? {};
+    if (isReordered) differences.push(reorderAt(place));
+    if (parts) parts.forEach(visit);
+    else if (!isSame(place.expected, place.live)) differences.push(differenceAt(place, policy));
   };
-  visit({
-    path: [],
-    expected: content(expected),
-    live: content(live),
-    ownership: Ownership.of(live),
-    ruledOut: false,
-  });
+
+  const content = (object: KubeObject): object => contentOf(object, expected);
+  const values = { expected: content(expected), defaulted: content(defaulted), live: content(live) };
+  visit({ ...values, ownership: Ownership.of(live), isMentioned: true, isInsideAtomic: false });
   return differences;
 }
 
-function content(object: KubeObject): object {
-  const { labels = {}, annotations = {} } = object.metadata;
-  return { ...object, apiVersion: undefined, status: undefined, metadata: { labels, annotations } };
+/** As in `spec.containers[name=web].args[0]`. */
+export function formatTrail(trail: TrailStep[]): string {
+  const parts = trail.map(({ live, key }, index) => {
+    if (!key) return index === 0 ? formatPath([live]) : formatPath(['_', live]).slice(1);
+    const plain = (value: unknown): string => JSON.stringify(value ?? null).replace(/^"([-\w./]+)"$/, '$1');
+    return `[${Object.entries(key)
+      .map(([field, value]) => `${field}=${plain(value)}`)
+      .join(',')}]`;
+  });
+  return parts.join('');
 }
 
-/** The places one level down, or nothing where the two values are to be reported whole. */
-function partsOf({ path, expected, live, ownership }: Place): Place[] | undefined {
-  if (isRecord(expected) && isRecord(live)) {
-    return [...new Set([...Object.keys(expected), ...Object.keys(live)])].map((key) => ({
-      path: [...path, key],
-      expected: valueAt(expected, [key]),
-      live: valueAt(live, [key]),
-      ownership: ownership.field(key),
-      ruledOut: Object.hasOwn(expected, key),
-    }));
-  }
-  if (Array.isArray(expected) && Array.isArray(live)) {
-    return Array.from({ length: Math.max(expected.length, live.length) }, (_, index) => ({
-      path: [...path, index],
-      expected: valueAt(expected, [index]),
-      live: valueAt(live, [index]),
-      ownership: ownership.item(live[index]),
-      ruledOut: true,
-    }));
-  }
-  return undefined;
+function contentOf(object: KubeObject, expected: KubeObject): object {
+  const { labels, annotations, finalizers, ownerReferences } = object.metadata;
+  const metadata = {
+    labels: labels ?? {},
+    annotations: annotations ?? {},
+    finalizers: expected.metadata.finalizers && finalizers,
+    ownerReferences: expected.metadata.ownerReferences && ownerReferences,
+  };
+  return { ...object, apiVersion: undefined, status: undefined, metadata };
+}
+
+function located(place: Place): Omit<Difference, 'verdict'> {
+  const { expected, live, ownership, isInsideAtomic } = place;
+  const trail = trailOf(place);
+  const manager = live === undefined && !ownership.isAtomic ? undefined : ownership.owners.at(-1)?.manager;
+  return { path: trail.map((step) => step.live), trail, expected, live, manager, isInsideAtomic };
+}
+
+function differenceAt(place: Place, policy: Policy): Difference {
+  const difference = located(place);
+  const { path } = difference;
+  const { expected, defaulted, live } = place;
+  if (isUnitDivisor(path, expected) && isUnitDivisor(path, live))
+    return { ...difference, verdict: 'default' };
+
+  // A chart leaves a field empty for a controller to fill, and the server then stores nothing.
+  const isLeftOpen =
+    expected === undefined || (isEmpty(expected) && defaulted === undefined && live !== undefined);
+  if (!isLeftOpen) return { ...difference, verdict: isSame(defaulted, live) ? 'default' : 'drift' };
+  const addition = { path, live, defaulted, owners: place.ownership.owners, ruledOut: place.isMentioned };
+  return { ...difference, verdict: policy(addition) };
+}
+
+function reorderAt(place: Place): Difference {
+  const names = (list: unknown): unknown => (list as unknown[]).map((item) => textAt(item, ['name']) ?? item);
+  return {
+    ...located(place),
+    expected: names(place.defaulted),
+    live: names(place.live),
+    verdict: 'drift',
+    isReorder: true,
+  };
 }

@@ -1,8 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../object/text.ts';
 import type { Connection } from './connection.ts';
-import { ApiError, hasCode } from './errors.ts';
+import { ApiError, hasCode, UnreachableError } from './errors.ts';
 
 export const MERGE_PATCH = 'application/merge-patch+json';
 
@@ -115,6 +116,8 @@ export class KubeClient {
         this.#options.onAnswer?.(method, undefined);
         // The server may close a pooled socket just as it is reused. Writes carry preconditions, so a repeat is safe.
         if (outgoing.reusedSocket && error.code === 'ECONNRESET') resolve(this.#attempt(request));
+        else if (error.code && error.code !== 'ECONNRESET')
+          reject(new UnreachableError(`cannot reach the API server: ${messageOf(error)}`));
         else reject(error);
       });
       try {

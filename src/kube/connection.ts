@@ -3,6 +3,8 @@ import http from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '../object/text.ts';
+import { UnreachableError } from './errors.ts';
 
 const CREDENTIALS_MAX_AGE_MS = 10_000;
 
@@ -32,7 +34,7 @@ export class Connection {
       this.#expires = performance.now() + CREDENTIALS_MAX_AGE_MS;
       this.#session = this.#authenticate().catch((error: unknown) => {
         this.forgetCredentials();
-        throw error;
+        throw new UnreachableError(`cannot authenticate to the API server: ${messageOf(error)}`);
       });
     }
     const session = await this.#session;

@@ -1,7 +1,7 @@
 import { listAt, textAt } from '../object/path.ts';
 import { truncate } from '../object/text.ts';
 
-/** The API server's refusal. A failure to reach the server is a plain `Error`. */
+/** The API server's refusal. */
 export class ApiError extends Error {
   readonly code: number;
   readonly reason: string | undefined;
@@ -24,3 +24,6 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
 export function isNamespaceTerminating(error: unknown): boolean {
   return hasCode(error, 403) && error.causes.some((cause) => cause.reason === 'NamespaceTerminating');
 }
+
+/** No connection could be made, or no credentials be had. */
+export class UnreachableError extends Error {}

@@ -1,10 +1,10 @@
-import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from 'yaml';
+import { type Document as Tree, isMap, isNode, isScalar, isSeq, type Node, parseDocument } from 'yaml';
 import type { Path } from '../object/path.ts';
 import type { Document } from './parse.ts';
 
 /** Parses a document a second time, for positions. That is slow, so it is left for errors and edits. */
-export function syntaxTree(document: Document): Node | null {
-  return parseDocument(document.text, { uniqueKeys: false }).contents;
+export function syntaxTree(document: Document): Tree {
+  return parseDocument(document.text, { uniqueKeys: false });
 }
 
 /** The node below `node`, and where its key starts. Of two equal keys, the last one counts. */
@@ -23,7 +23,8 @@ export function stepInto(
 }
 
 /** `file:line` of a path, or of as much of it as was written. */
-export function locate(document: Document, path: Path, root = syntaxTree(document)): string {
+export function locate(document: Document, path: Path): string {
+  const root = syntaxTree(document).contents;
   let node: unknown = root;
   let offset = root?.range?.[0] ?? 0;
   for (const step of path) {

@@ -6,6 +6,7 @@ import type { Intent } from '../exposure/model.ts';
 import { formatPath, valueAt } from '../object/path.ts';
 import { quote } from '../object/text.ts';
 import type { KubeObject, ResourceType } from '../object/types.ts';
+import type { ChildKind } from '../render/child.ts';
 import { CHILD_KINDS, type Desired } from '../render/desired.ts';
 import { custodyOf, isControlledBy } from './custody.ts';
 import { mergePatch } from './patch.ts';
@@ -63,16 +64,16 @@ export function planChild(desired: Desired, live: KubeObject | undefined, situat
   if (problem) return [{ action: 'refuse', child, problem, live }];
 
   const expected = expectedOn(desired, live);
-  const all = driftOf(desired, live, situation);
+  const all = driftOf(desired.kind, expected, live, situation);
   const drift = all.filter(({ path }) => !isUnder(path, desired.kind.immutable));
   const refusals = all
     .filter((difference) => !drift.includes(difference))
     .map((fixed) => refuseChange(child, fixed));
   const adopts = custody.is === 'adoptable';
-  if (adopts) drift.push(ownerDifference(expected, live));
+  if (adopts) drift.push(ownerDifference(desired.object, live));
   if (drift.length === 0) return [{ action: 'unchanged', child, desired, live }, ...refusals];
   return [
-    { action: 'patch', child, desired, live, drift, adopts, patch: mergePatch(expected, live, drift) },
+    { action: 'patch', child, desired, live, drift, adopts, patch: mergePatch(desired.object, live, drift) },
     ...refusals,
   ];
 }
@@ -97,9 +98,14 @@ export function planRemovals(
   });
 }
 
-export function driftOf(desired: Desired, live: KubeObject, situation: Situation): Difference[] {
-  const policy = childPolicy(desired.kind, live, situation.defaultIngressClasses);
-  return compare(expectedOn(desired, live), live, policy).filter(({ verdict }) => verdict === 'drift');
+function driftOf(
+  kind: ChildKind,
+  expected: KubeObject,
+  live: KubeObject,
+  situation: Situation,
+): Difference[] {
+  const policy = childPolicy(kind, live, situation.defaultIngressClasses);
+  return compare({ expected, live }, policy).filter(({ verdict }) => verdict === 'drift');
 }
 
 /** What a child that exists should be. Annotations that are set only at creation stay as they are found. */
@@ -108,14 +114,23 @@ function expectedOn({ object, exposure }: Desired, live: KubeObject): KubeObject
     valueAt(exposure.initialAnnotations, [key]),
   );
   const annotations = { ...Object.fromEntries(found), ...exposure.annotations };
-  return { ...object, metadata: { ...object.metadata, annotations } };
+  // Owners are a matter of custody, not of comparison.
+  return { ...object, metadata: { ...object.metadata, annotations, ownerReferences: undefined } };
 }
 
 function ownerDifference(expected: KubeObject, live: KubeObject): Difference {
   const owners = (object: KubeObject): string[] | undefined =>
     object.metadata.ownerReferences?.map(({ kind, name, uid }) => `${kind} ${name} (${uid})`);
   const path = ['metadata', 'ownerReferences'];
-  return { path, expected: owners(expected), live: owners(live), manager: undefined, verdict: 'drift' };
+  const trail = path.map((field) => ({ live: field, expected: field }));
+  return {
+    path,
+    trail,
+    expected: owners(expected),
+    live: owners(live),
+    manager: undefined,
+    verdict: 'drift',
+  };
 }
 
 function whyUntouchable(child: ChildId, live: KubeObject): Problem | undefined {

@@ -1,14 +1,11 @@
 import { createLogger, format, type Logger, transports } from 'winston';
+import { printable } from '../object/text.ts';
 
 export type { Logger };
 
 const readable = format.printf(({ timestamp, level, message, parent }) => {
   const subject = typeof parent === 'string' ? `${parent}: ` : '';
-  // Text from the cluster must not be able to forge a line or steer the terminal.
-  const text = `${subject}${String(message)}`.replace(/\p{Cc}/gu, (character) =>
-    JSON.stringify(character).slice(1, -1),
-  );
-  return `${String(timestamp).slice(11, 23)} ${level} ${text}`;
+  return `${String(timestamp).slice(11, 23)} ${level} ${printable(subject + String(message))}`;
 });
 
 /** One JSON object a line, or plain sentences on a terminal. */

@@ -1,0 +1,81 @@
+import { styleText } from 'node:util';
+import pLimit from 'p-limit';
+import { Cluster } from '../diff/cluster.ts';
+import { ignoreDifferences } from '../diff/ignore-differences.ts';
+import { type Inspection, Inspector } from '../diff/inspect.ts';
+import { jsonReport, nameOf, summaryOf, textReport } from '../diff/report.ts';
+import { KubeClient } from '../kube/client.ts';
+import { Connection } from '../kube/connection.ts';
+import { type ClusterFlags, defaultNamespace, loadKubeConfig } from '../kube/kubeconfig.ts';
+import { type Document, type Manifest, parseManifests, splitDocuments } from '../manifests/parse.ts';
+import { readSources } from '../manifests/sources.ts';
+import { printable } from '../object/text.ts';
+import { USER_AGENT } from './version.ts';
+
+export interface DiffFlags extends ClusterFlags {
+  filename: string[];
+  namespace?: string;
+  output: 'text' | 'json' | 'manifests' | 'ignore-differences';
+  all?: boolean;
+  foreignManager?: string[];
+}
+
+const CONCURRENCY = 8;
+const PROGRESS_EVERY_MS = 400;
+
+export async function diff(flags: DiffFlags): Promise<void> {
+  const documents = (await readSources(flags.filename)).flatMap(splitDocuments);
+  const manifests = parseManifests(documents);
+  // An empty input is most often a `helm template` that failed, which must not pass for "no drift".
+  if (manifests.length === 0) throw new Error('the input holds no Kubernetes objects');
+
+  const config = loadKubeConfig(flags);
+  const client = new KubeClient(new Connection(() => config), { userAgent: USER_AGENT });
+  const cluster = new Cluster(client, flags.namespace ?? defaultNamespace(config));
+  const inspections = await inspectAll(
+    new Inspector(cluster, manifests, flags.foreignManager ?? []),
+    manifests,
+  );
+
+  process.stdout.write(await outputOf(flags, documents, inspections));
+  const { drift, errors } = summaryOf(inspections);
+  process.exitCode = errors > 0 ? 2 : Number(drift > 0);
+}
+
+async function inspectAll(inspector: Inspector, manifests: Manifest[]): Promise<Inspection[]> {
+  const limit = pLimit(CONCURRENCY);
+  const show = (text: string): unknown => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
+  const progress = setInterval(() => {
+    show(
+      `Checked ${manifests.length - limit.pendingCount - limit.activeCount} of ${manifests.length} objects`,
+    );
+  }, PROGRESS_EVERY_MS);
+  try {
+    return await limit.map(manifests, (manifest) => inspector.inspect(manifest));
+  } finally {
+    clearInterval(progress);
+    limit.clearQueue();
+    show('');
+  }
+}
+
+async function outputOf(flags: DiffFlags, documents: Document[], inspections: Inspection[]): Promise<string> {
+  if (flags.output === 'json') return jsonReport(inspections);
+  if (flags.output === 'text') {
+    const hasColors = process.stdout.isTTY && process.stdout.hasColors();
+    return textReport(inspections, flags.all ?? false, (style, text) =>
+      hasColors ? styleText(style, text) : text,
+    );
+  }
+
+  // A fix has no room for verdicts, so what decides the exit code is told beside it.
+  const warn = (message: string): unknown => process.stderr.write(`warning: ${printable(message)}\n`);
+  for (const inspection of inspections) {
+    const { status, reason } = inspection;
+    if (status === 'Error') warn(`${nameOf(inspection)} could not be checked: ${reason ?? ''}`);
+    if (status === 'Drifted' || status === 'Missing')
+      warn(`${nameOf(inspection)} has real drift, which this fix does not hide`);
+  }
+  if (flags.output === 'ignore-differences') return ignoreDifferences(inspections);
+  return (await import('../diff/fixed-manifests.ts')).fixedManifests(documents, inspections, warn);
+}

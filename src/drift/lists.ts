@@ -1,0 +1,68 @@
+// Which item of one list is which item of another, and whether their order means anything.
+import { textAt, valueAt } from '../object/path.ts';
+import { canonical } from './values.ts';
+
+/** Atomic lists that are sets in all but name. */
+const UNORDERED = new Set([
+  ...[
+    'accessModes',
+    'add',
+    'drop',
+    'hostnames',
+    'hosts',
+    'matchExpressions',
+    'metrics',
+    'policyTypes',
+    'tolerations',
+    'values',
+  ],
+  ...['apiGroups', 'nonResourceURLs', 'resourceNames', 'resources', 'subjects', 'verbs'],
+]);
+
+/**
+ * For each item of `from`, the position of its counterpart in `to`, if it has one.
+ * In a keyed list only the key counts. Otherwise equal items go first, then equal names, then position.
+ */
+export function pairItems(
+  from: unknown[],
+  to: unknown[],
+  keys: string[] | undefined,
+): (number | undefined)[] {
+  if (!keys && from.length === 1 && to.length === 1) return [0];
+  const identities: ((item: unknown) => string | undefined)[] = keys
+    ? [(item) => canonical(keys.map((key) => valueAt(item, [key])))]
+    : [canonical, (item) => textAt(item, ['name']), () => ''];
+
+  const pairs: (number | undefined)[] = from.map(() => undefined);
+  const free = new Set(to.keys());
+  for (const identity of identities) {
+    // Keys are not always unique, so each has a stack of positions, with the first on top.
+    const candidates = new Map<string | undefined, number[]>();
+    for (const position of [...free].reverse()) {
+      const id = identity(to[position]);
+      if (id !== undefined) (candidates.get(id) ?? candidates.set(id, []).get(id))?.push(position);
+    }
+    from.forEach((item, index) => {
+      pairs[index] ??= candidates.get(identity(item))?.pop();
+      free.delete(pairs[index] ?? -1);
+    });
+  }
+  return pairs;
+}
+
+export function isInOrder(pairs: (number | undefined)[]): boolean {
+  const positions = pairs.filter((position) => position !== undefined);
+  return positions.every((position, index) => position > (positions[index - 1] ?? -1));
+}
+
+export function orderMatters(
+  field: string | number | undefined,
+  items: unknown[],
+  isAtomic: boolean,
+): boolean {
+  // A variable can refer only to an earlier one.
+  if (field === 'env') return items.some((item) => textAt(item, ['value'])?.includes('$('));
+  if (field === 'initContainers') return true;
+  const isRbacRules = field === 'rules' && items.every((item) => valueAt(item, ['verbs']));
+  return isAtomic && !isRbacRules && !UNORDERED.has(String(field));
+}

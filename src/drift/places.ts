@@ -1,0 +1,115 @@
+// Walks the expected, defaulted and live forms of an object side by side.
+import { isRecord, valueAt } from '../object/path.ts';
+import { isInOrder, orderMatters, pairItems } from './lists.ts';
+import { keyOf, type Ownership } from './ownership.ts';
+import { isEmpty } from './values.ts';
+
+/** One step down. A list item may have another position in the expected object than in the live one. */
+export interface TrailStep {
+  live: string | number;
+  expected: string | number;
+  /** What identifies the item, in a keyed list. */
+  key?: Record<string, unknown>;
+}
+
+export interface Place {
+  above?: { place: Place; step: TrailStep };
+  expected: unknown;
+  defaulted: unknown;
+  live: unknown;
+  ownership: Ownership;
+  /** The expected object has the key, though perhaps with no value; or has the list, with fewer items. */
+  isMentioned: boolean;
+  /** It lies inside an atomic value that the expected object sets. */
+  isInsideAtomic: boolean;
+}
+
+export function trailOf(place: Place): TrailStep[] {
+  return place.above ? [...trailOf(place.above.place), place.above.step] : [];
+}
+
+/** The places one level down, or nothing where the values can only be compared whole. */
+export function partsOf(place: Place): { parts: Place[]; isReordered?: boolean } | undefined {
+  const { defaulted, live } = place;
+  if (isRecord(defaulted) && isRecord(live)) return { parts: fieldsOf(place, live) };
+  if (Array.isArray(defaulted) && Array.isArray(live)) return itemsOf(place, defaulted, live);
+  return undefined;
+}
+
+function below(place: Place, step: TrailStep, part: Omit<Place, 'above' | 'isInsideAtomic'>): Place {
+  // An empty map is recorded just as an atomic one is, though applying it replaces nothing.
+  const isAtomic = place.ownership.isAtomic && place.expected !== undefined && !isEmpty(place.expected);
+  return {
+    above: { place, step },
+    expected: part.expected ?? undefined,
+    defaulted: part.defaulted ?? undefined,
+    live: part.live ?? undefined,
+    ownership: part.ownership,
+    isMentioned: part.isMentioned,
+    isInsideAtomic: place.isInsideAtomic || isAtomic,
+  };
+}
+
+function fieldsOf(place: Place, live: Record<string, unknown>): Place[] {
+  const expected = isRecord(place.expected) ? place.expected : {};
+  const differing = [...new Set([...Object.keys(expected), ...Object.keys(live)])].filter(
+    (field) => valueAt(expected, [field]) !== valueAt(live, [field]),
+  );
+  return differing.map((field) =>
+    below(
+      place,
+      { live: field, expected: field },
+      {
+        expected: valueAt(expected, [field]),
+        defaulted: valueAt(place.defaulted, [field]),
+        live: valueAt(live, [field]),
+        ownership: place.ownership.field(field),
+        isMentioned: Object.hasOwn(expected, field),
+      },
+    ),
+  );
+}
+
+/** Items are matched by their defaulted form, since a key such as a port's protocol may itself be a default. */
+function itemsOf(
+  place: Place,
+  defaulted: unknown[],
+  live: unknown[],
+): { parts: Place[]; isReordered: boolean } {
+  const expected: unknown[] = Array.isArray(place.expected) ? place.expected : [];
+  const { keys, item } = place.ownership.list();
+  const toLive = pairItems(defaulted, live, keys);
+  // The server keeps the order of what it is given, unless admission adds items.
+  const toExpected =
+    defaulted.length === expected.length ? [...expected.keys()] : pairItems(defaulted, expected, undefined);
+
+  const part = (index: number | undefined, position: number | undefined): Place => {
+    const origin = index === undefined ? undefined : toExpected[index];
+    const at = position ?? index ?? 0;
+    const values = {
+      expected: expected[origin ?? -1],
+      defaulted: defaulted[index ?? -1],
+      live: live[position ?? -1],
+    };
+    const step = {
+      live: at,
+      expected: origin ?? at,
+      key: keys && keyOf(values.live ?? values.defaulted, keys),
+    };
+    return below(place, step, {
+      ...values,
+      ownership: item(values.live),
+      isMentioned: place.expected !== undefined,
+    });
+  };
+  const paired = new Set(toLive);
+  const added = [...live.keys()].filter((position) => !paired.has(position));
+  const isAtomic = place.ownership.isAtomic || place.ownership.owners.length === 0;
+  return {
+    parts: [
+      ...toLive.map((position, index) => part(index, position)),
+      ...added.map((position) => part(undefined, position)),
+    ],
+    isReordered: !isInOrder(toLive) && orderMatters(place.above?.step.live, live, isAtomic),
+  };
+}

@@ -1,0 +1,112 @@
+// Sets values in a YAML document by editing its text, so that everything else stays byte for byte.
+import { isDeepStrictEqual } from 'node:util';
+import { isAlias, isMap, isNode, isScalar, type Node, type YAMLMap } from 'yaml';
+import { type Path, valueAt } from '../object/path.ts';
+import { parseYaml, printYaml } from './dialect.ts';
+import { stepInto, syntaxTree } from './locate.ts';
+import type { Document } from './parse.ts';
+
+export interface Assignment {
+  path: Path;
+  value: unknown;
+}
+
+interface Splice {
+  start: number;
+  end: number;
+  text: string;
+  depth: number;
+}
+
+/** `isReprinted` says that the text could not be edited in place, and has lost its comments and anchors. */
+export function assign(
+  document: Document,
+  assignments: Assignment[],
+): { text: string; isReprinted: boolean } {
+  const tree = syntaxTree(document);
+  const splices = new Map<string, Splice>();
+  for (const { path, value } of assignments) {
+    const follow = (node: unknown): unknown => (isAlias(node) ? node.resolve(tree) : node);
+    const holder = path
+      .slice(0, -1)
+      .reduce<unknown>((node, step) => follow(stepInto(node, step)?.node), tree.contents);
+    const splice = isMap(holder) ? spliceFor(document.text, holder, String(path.at(-1)), value) : undefined;
+    // Two aliases of one anchor ask for the same edit.
+    if (splice) splices.set(`${splice.start} ${splice.text}`, { ...splice, depth: path.length });
+  }
+
+  let text = '';
+  let done = 0;
+  // Where an inner and an outer map end on the same line, the inner one's new keys come first.
+  for (const splice of [...splices.values()].sort(
+    (one, other) => one.start - other.start || other.depth - one.depth,
+  )) {
+    text += document.text.slice(done, splice.start) + splice.text;
+    done = splice.end;
+  }
+  text += document.text.slice(done);
+
+  const wanted = withAssignments(parseYaml(document.text)[0], assignments);
+  if (readsAs(text, wanted)) return { text, isReprinted: false };
+  return { text: (document.text.startsWith('---') ? '---\n' : '') + printYaml(wanted), isReprinted: true };
+}
+
+/** Values are written as JSON, which is YAML too, and means the same in every place and dialect. */
+function spliceFor(
+  source: string,
+  map: YAMLMap,
+  key: string,
+  value: unknown,
+): Omit<Splice, 'depth'> | undefined {
+  const literal = JSON.stringify(value);
+  const existing = stepInto(map, key)?.node;
+  if (isNode(existing) && existing.range) {
+    const [start, end] = existing.range;
+    return {
+      start,
+      end,
+      text: isScalar(existing) && start === end && source[start - 1] === ':' ? ` ${literal}` : literal,
+    };
+  }
+
+  return insertion(source, map, key, literal);
+}
+
+function insertion(
+  source: string,
+  map: YAMLMap,
+  key: string,
+  literal: string,
+): Omit<Splice, 'depth'> | undefined {
+  const last = map.items.at(-1);
+  const lastEnd = ((last?.value ?? last?.key) as Node | undefined)?.range?.[1];
+  const [mapStart = 0] = map.range ?? [];
+  if (map.flow) {
+    const at = lastEnd ?? mapStart + 1;
+    return { start: at, end: at, text: `${last ? ', ' : ''}${JSON.stringify(key)}: ${literal}` };
+  }
+  if (lastEnd === undefined) return undefined;
+  const newline = source.includes('\r\n') ? '\r\n' : '\n';
+  const indent = ' '.repeat(mapStart - source.lastIndexOf('\n', mapStart) - 1);
+  const line = `${indent}${printYaml(key).trim()}: ${literal}`;
+  const at = source.indexOf('\n', lastEnd - 1) + 1;
+  return at > 0
+    ? { start: at, end: at, text: line + newline }
+    : { start: source.length, end: source.length, text: newline + line };
+}
+
+function withAssignments(original: unknown, assignments: Assignment[]): unknown {
+  // Through JSON, so that what aliases shared is separate.
+  const copy: unknown = JSON.parse(JSON.stringify(original));
+  for (const { path, value } of assignments)
+    Object.assign(valueAt(copy, path.slice(0, -1)) as object, { [String(path.at(-1))]: value });
+  return copy;
+}
+
+function readsAs(text: string, wanted: unknown): boolean {
+  try {
+    return isDeepStrictEqual(parseYaml(text)[0], wanted);
+  } catch {
+    return false;
+  }
+}
