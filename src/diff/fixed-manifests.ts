@@ -1,8 +1,6 @@
-import { formatTrail } from '../drift/compare.ts';
 import { assign, type Assignment } from '../manifests/edit.ts';
 import type { Document } from '../manifests/parse.ts';
 import type { Inspection } from './inspect.ts';
-import { nameOf } from './report.ts';
 
 /** The input with the defaults that Argo CD trips over written in. They get their live values, so no pod restarts. */
 export function fixedManifests(
@@ -15,9 +13,7 @@ export function fixedManifests(
     const { document, at } = inspection.manifest;
     const list = assignments.get(document) ?? [];
     for (const { trail, live } of inspection.findings.filter(({ isOutOfSync }) => isOutOfSync)) {
-      if (live === undefined)
-        warn(`${nameOf(inspection)}: the server drops ${formatTrail(trail)}; remove it from the manifest`);
-      else list.push({ path: [...at, ...trail.map((step) => step.expected)], value: live });
+      list.push({ path: [...at, ...trail.map((step) => step.expected)], value: live });
     }
     if (list.length > 0) assignments.set(document, list);
   }
@@ -27,7 +23,7 @@ export function fixedManifests(
     const { text, isReprinted } = list ? assign(document, list) : { text: document.text, isReprinted: false };
     if (isReprinted)
       warn(
-        `${document.file}:${document.line}: anchors kept this document from being edited in place, so its comments are gone`,
+        `${document.file}:${document.line}: this document could not be edited in place, so its comments and anchors are gone`,
       );
     return text;
   });

@@ -56,7 +56,7 @@ export function compare({ expected, live, defaulted = expected }: Comparison, po
     else if (!isSame(place.expected, place.live)) differences.push(differenceAt(place, policy));
   };
 
-  const content = (object: KubeObject): object => contentOf(object, expected);
+  const content = (object: KubeObject): object => contentOf(object, expected, live);
   const values = { expected: content(expected), defaulted: content(defaulted), live: content(live) };
   visit({ ...values, ownership: Ownership.of(live), isMentioned: true, isInsideAtomic: false });
   return differences;
@@ -74,13 +74,15 @@ export function formatTrail(trail: TrailStep[]): string {
   return parts.join('');
 }
 
-function contentOf(object: KubeObject, expected: KubeObject): object {
-  const { labels, annotations, finalizers, ownerReferences } = object.metadata;
+function contentOf(object: KubeObject, expected: KubeObject, live: KubeObject): object {
+  // Labels are compared one by one, even against none. But `labels: {}`, which is never stored, is a difference.
+  const mapOf = (field: 'labels' | 'annotations'): object | undefined =>
+    object.metadata[field] ?? (isEmpty(expected.metadata[field]) && !live.metadata[field] ? undefined : {});
   const metadata = {
-    labels: labels ?? {},
-    annotations: annotations ?? {},
-    finalizers: expected.metadata.finalizers && finalizers,
-    ownerReferences: expected.metadata.ownerReferences && ownerReferences,
+    labels: mapOf('labels'),
+    annotations: mapOf('annotations'),
+    finalizers: expected.metadata.finalizers && object.metadata.finalizers,
+    ownerReferences: expected.metadata.ownerReferences && object.metadata.ownerReferences,
   };
   return { ...object, apiVersion: undefined, status: undefined, metadata };
 }

@@ -8,6 +8,7 @@ import type { Document } from './parse.ts';
 
 export interface Assignment {
   path: Path;
+  /** `undefined` removes the field. */
   value: unknown;
 }
 
@@ -58,6 +59,7 @@ function spliceFor(
   key: string,
   value: unknown,
 ): Omit<Splice, 'depth'> | undefined {
+  if (value === undefined) return removal(source, map, key);
   const literal = JSON.stringify(value);
   const existing = stepInto(map, key)?.node;
   if (isNode(existing) && existing.range) {
@@ -95,12 +97,28 @@ function insertion(
     : { start: source.length, end: source.length, text: newline + line };
 }
 
+function removal(source: string, map: YAMLMap, key: string): Omit<Splice, 'depth'> | undefined {
+  const spans = map.items.map((pair) => ({
+    start: (pair.key as Node).range?.[0] ?? 0,
+    end: ((pair.value ?? pair.key) as Node).range?.[1] ?? 0,
+  }));
+  const index = spans.findIndex(({ start }) => start === stepInto(map, key)?.start);
+  const [before, span, after] = [spans[index - 1], spans[index], spans[index + 1]];
+  if (!span) return undefined;
+  const lineStart = source.lastIndexOf('\n', span.start) + 1;
+  if (!map.flow && source.slice(lineStart, span.start).trim() === '') {
+    return { start: lineStart, end: source.indexOf('\n', span.end - 1) + 1 || source.length, text: '' };
+  }
+  if (before) return { start: before.end, end: span.end, text: '' };
+  return { start: span.start, end: after?.start ?? span.end, text: '' };
+}
+
 function withAssignments(original: unknown, assignments: Assignment[]): unknown {
   // Through JSON, so that what aliases shared is separate.
   const copy: unknown = JSON.parse(JSON.stringify(original));
   for (const { path, value } of assignments)
     Object.assign(valueAt(copy, path.slice(0, -1)) as object, { [String(path.at(-1))]: value });
-  return copy;
+  return JSON.parse(JSON.stringify(copy));
 }
 
 function readsAs(text: string, wanted: unknown): boolean {

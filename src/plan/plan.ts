@@ -2,6 +2,7 @@ import { PAUSED_ANNOTATION } from '../api/names.ts';
 import type { Problem } from '../api/problem.ts';
 import { INGRESS } from '../api/resources.ts';
 import { compare, type Difference } from '../drift/compare.ts';
+import { isEmpty } from '../drift/values.ts';
 import type { Intent } from '../exposure/model.ts';
 import { formatPath, valueAt } from '../object/path.ts';
 import { quote } from '../object/text.ts';
@@ -113,7 +114,8 @@ function expectedOn({ object, exposure }: Desired, live: KubeObject): KubeObject
   const found = Object.entries(live.metadata.annotations ?? {}).filter(([key]) =>
     valueAt(exposure.initialAnnotations, [key]),
   );
-  const annotations = { ...Object.fromEntries(found), ...exposure.annotations };
+  const asked = { ...Object.fromEntries(found), ...exposure.annotations };
+  const annotations = isEmpty(asked) ? undefined : asked;
   // Owners are a matter of custody, not of comparison.
   return { ...object, metadata: { ...object.metadata, annotations, ownerReferences: undefined } };
 }

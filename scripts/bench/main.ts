@@ -1,0 +1,24 @@
+// npm run bench [-- NAME...]. docs/performance.md says what each one measures.
+import { availableParallelism, cpus } from 'node:os';
+import { REFERENCE_DATA } from '../../test/support/crds.ts';
+import { benchDiff } from './diff.ts';
+import { benchFleet } from './fleet.ts';
+import { benchRender } from './render.ts';
+
+const BENCHMARKS = {
+  fleet: () => benchFleet({ kind: 'ArgoCD', size: 1000 }),
+  exposures: () => benchFleet({ kind: 'ArgoCDExposure', size: 1000 }),
+  unrelated: () => benchFleet({ kind: 'ArgoCD', size: 1000, unrelated: 10_000 }),
+  large: () => benchFleet({ kind: 'ArgoCD', size: 10_000, rounds: 1 }),
+  diff: benchDiff,
+  render: benchRender,
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown) throw new Error(`no benchmark "${unknown}"; there are ${Object.keys(BENCHMARKS).join(', ')}`);
+
+console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0].model}`);
+if (!REFERENCE_DATA) console.log('REFERENCE_DATA is not set, so small CRDs stand in for the real ones.');
+process.on('SIGINT', () => process.exit(130));
+for (const name of names) await BENCHMARKS[name]();
