@@ -1,9 +1,23 @@
-// Bundles src/ into dist/, one chunk for each command, so that a command loads only what it uses.
+// Bundles src/ and its libraries into dist/, which is all that the npm package and the image need.
 import { build } from 'esbuild';
 import { readFileSync, rmSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+/** What src/ loads with `import()`. Each is a bundle of its own, so that no command parses the code of another. */
+const PARTS = ['cli/run', 'cli/render', 'cli/diff', 'cli/failure', 'diff/fixed-manifests'].map(
+  (part) => `src/${part}.ts`,
+);
+
+const separateParts = {
+  name: 'separate-parts',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\.ts$/ }, ({ kind, path }) =>
+      kind === 'dynamic-import' ? { path: `./${basename(path, '.ts')}.cjs`, external: true } : undefined,
+    );
+  },
+};
 
 const slimLibraries = {
   name: 'slim-libraries',
@@ -27,17 +41,20 @@ const slimLibraries = {
 
 rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { 'argocd-ingress': 'src/cli/main.ts' },
+  entryPoints: {
+    'argocd-ingress': 'src/cli/main.ts',
+    ...Object.fromEntries(PARTS.map((file) => [basename(file, '.ts'), file])),
+  },
   outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  supported: { 'dynamic-import': false },
   bundle: true,
-  splitting: true,
   minify: true,
   platform: 'node',
-  format: 'esm',
+  // Node starts CommonJS sooner, and importing one of its own modules as ESM loads all of that module's lazy parts.
+  format: 'cjs',
   target: 'node20.19',
   define: { PACKAGE_VERSION: JSON.stringify(version) },
-  // CommonJS libraries require Node's own modules.
-  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
-  plugins: [slimLibraries],
+  plugins: [slimLibraries, separateParts],
   logLevel: 'warning',
 });

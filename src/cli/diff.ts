@@ -20,7 +20,9 @@ export interface DiffFlags extends ClusterFlags {
   foreignManager?: string[];
 }
 
-const CONCURRENCY = 8;
+const MAX_CONNECTIONS = 12;
+/** A TLS handshake costs as much as several requests, so a small job gets few connections. */
+const OBJECTS_PER_CONNECTION = 12;
 const PROGRESS_EVERY_MS = 400;
 
 export async function diff(flags: DiffFlags): Promise<void> {
@@ -31,7 +33,11 @@ export async function diff(flags: DiffFlags): Promise<void> {
 
   const config = loadKubeConfig(flags);
   const client = new KubeClient(new Connection(() => config), { userAgent: USER_AGENT });
-  const cluster = new Cluster(client, flags.namespace ?? defaultNamespace(config));
+  const cluster = new Cluster(
+    client,
+    flags.namespace ?? defaultNamespace(config),
+    manifests.map(({ object }) => object),
+  );
   const inspections = await inspectAll(
     new Inspector(cluster, manifests, flags.foreignManager ?? []),
     manifests,
@@ -43,7 +49,7 @@ export async function diff(flags: DiffFlags): Promise<void> {
 }
 
 async function inspectAll(inspector: Inspector, manifests: Manifest[]): Promise<Inspection[]> {
-  const limit = pLimit(CONCURRENCY);
+  const limit = pLimit(Math.min(Math.ceil(manifests.length / OBJECTS_PER_CONNECTION), MAX_CONNECTIONS));
   const show = (text: string): unknown => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
   const progress = setInterval(() => {
     show(

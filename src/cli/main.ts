@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, InvalidArgumentError, Option } from 'commander';
+
 import type { DiffFlags } from './diff.ts';
 import type { RenderFlags } from './render.ts';
 import type { RunFlags } from './run.ts';
@@ -76,9 +77,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch(async (error: unknown) => {
   const { describeFailure } = await import('./failure.ts');
-  process.stderr.write(`error: ${await describeFailure(error)}\n`, () => process.exit(EXIT_ERROR));
-}
+  process.stderr.write(`error: ${describeFailure(error)}\n`, () => process.exit(EXIT_ERROR));
+});

@@ -8,6 +8,7 @@ import { Connection } from '../kube/connection.ts';
 import { type ClusterFlags, defaultNamespace, loadKubeConfig } from '../kube/kubeconfig.ts';
 import { parseLabelSelector } from '../kube/selector.ts';
 import { messageOf, quote } from '../object/text.ts';
+import { keepFootprintSmall } from '../runtime/footprint.ts';
 import { type Pages, serve } from '../runtime/http-server.ts';
 import { makeLogger } from '../runtime/logger.ts';
 import { exit, stopSignal } from '../runtime/shutdown.ts';
@@ -25,6 +26,7 @@ export interface RunFlags extends ClusterFlags {
 }
 
 export async function run(flags: RunFlags): Promise<void> {
+  keepFootprintSmall();
   const namespaces = parseNamespaces(flags.namespace);
   const labelSelector = parseLabelSelector(flags.labelSelector);
   const config = loadKubeConfig(flags);

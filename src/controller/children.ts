@@ -5,7 +5,7 @@ import type { Write } from '../plan/describe.ts';
 import { type ChildId, isPaused } from '../plan/plan.ts';
 import { CHILD_KINDS } from '../render/desired.ts';
 import type { Caches } from './caches.ts';
-import { typeOfParent } from './keys.ts';
+import { keyOf, keyOfObject, typeOfParent } from './keys.ts';
 import { isWatchedAsChild } from './subscriptions.ts';
 import { StaleParentError } from './write-failures.ts';
 
@@ -15,6 +15,7 @@ const AS_OPERATOR = { fieldManager: FIELD_MANAGER };
 export class Children {
   readonly #client: KubeClient;
   readonly #caches: Caches;
+  readonly #writing = new Map<string, Promise<KubeObject | undefined>>();
 
   constructor(client: KubeClient, caches: Caches) {
     this.#client = client;
@@ -53,7 +54,20 @@ export class Children {
   }
 
   /** Resolves with the child as the server stored it, or with nothing after a deletion. */
-  async write(step: Write, { metadata: { namespace } }: KubeObject): Promise<KubeObject | undefined> {
+  write(step: Write, { metadata: { namespace } }: KubeObject): Promise<KubeObject | undefined> {
+    const key = keyOf(step.child.type.kind, namespace, step.child.name);
+    const written = this.#send(step, namespace).finally(() => this.#writing.delete(key));
+    this.#writing.set(key, written);
+    return written;
+  }
+
+  /** Whether a watch event is only the echo of a write whose answer has not been read yet. */
+  async isEcho(object: KubeObject): Promise<boolean> {
+    const written = await this.#writing.get(keyOfObject(object))?.catch(() => undefined);
+    return written?.metadata.resourceVersion === object.metadata.resourceVersion;
+  }
+
+  async #send(step: Write, namespace: string | undefined): Promise<KubeObject | undefined> {
     const { type, name } = step.child;
     const path = this.#caches.path(type, namespace, step.action === 'create' ? undefined : name);
     switch (step.action) {

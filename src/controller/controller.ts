@@ -26,6 +26,7 @@ export interface ControllerOptions {
 export class Controller {
   readonly queue: WorkQueue;
   readonly #metrics: OperatorMetrics;
+  readonly #children: Children;
   readonly #triggers: Triggers;
   readonly #reconciler: Reconciler;
 
@@ -36,7 +37,7 @@ export class Controller {
 
   constructor({ client, caches, logger, metrics, isDryRun }: ControllerOptions) {
     const schedule = this.#schedule;
-    const children = new Children(client, caches);
+    const children = (this.#children = new Children(client, caches));
     const converger = new Converger(caches, children, new Executor(children, logger, isDryRun));
     const reporter = new Reporter({ client, caches, schedule, logger, isDryRun });
     this.#metrics = metrics;
@@ -66,8 +67,8 @@ export class Controller {
     metrics.exposeProblems(reporter.outOfSync);
   }
 
-  changed(object: KubeObject): void {
-    this.#triggers.changed(object);
+  async changed(object: KubeObject): Promise<void> {
+    if (!(await this.#children.isEcho(object))) this.#triggers.changed(object);
   }
 
   /** A pass with nothing to do costs microseconds and no request, so a new list simply wakes every parent. */

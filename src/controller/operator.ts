@@ -61,10 +61,8 @@ export class IngressOperator extends Operator {
   }
 
   protected async init(): Promise<void> {
-    const onEvent = ({ object }: ResourceEvent): Promise<void> => {
+    const onEvent = ({ object }: ResourceEvent): Promise<void> =>
       this.#controller.changed(object as KubeObject);
-      return Promise.resolve();
-    };
     for (const { type, namespace } of this.caches.informers.map(({ subscription }) => subscription)) {
       await this.watchResource(type.group, type.versions[0], type.plural, onEvent, namespace);
     }

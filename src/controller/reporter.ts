@@ -70,7 +70,6 @@ export class Reporter {
     else this.outOfSync.delete(key);
 
     const complaints = [...problems, ...warnings];
-    const earlier = this.#waiting.get(key);
     // A complaint that the condition holds was told when it was written there.
     const message = syncedOf(parent)?.message ?? '';
     if (
@@ -81,10 +80,7 @@ export class Reporter {
       this.#waiting.delete(key);
       return;
     }
-    // The echo of our own write is a pass of high priority, and no news.
-    const isUrgent =
-      priority === Priority.edit &&
-      (!earlier || earlier.isUrgent || earlier.parent.metadata.generation !== parent.metadata.generation);
+    const isUrgent = priority === Priority.edit;
     this.#waiting.set(key, { parent, statement, complaints, isUrgent });
     if (isUrgent) this.#options.schedule('status', key, Priority.editReport, REPORT_DELAY_MS);
     else this.#options.schedule('status', key, Priority.backlogStatus);

@@ -1,16 +1,15 @@
 import { compare, type Difference } from '../drift/compare.ts';
+import { isSame } from '../drift/values.ts';
 import { hasCode, UnreachableError } from '../kube/errors.ts';
 import type { Address } from '../kube/paths.ts';
 import type { Manifest } from '../manifests/parse.ts';
 import { textAt } from '../object/path.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
-import { appliersOf } from './appliers.ts';
 import type { Cluster } from './cluster.ts';
 import { leavesArgoOutOfSync } from './out-of-sync.ts';
-import { isBookkeeping, manifestPolicy } from './policy.ts';
+import { isBookkeeping, LAST_APPLIED, manifestPolicy } from './policy.ts';
 import { redacted, safeMessage, withStringDataFolded } from './secrets.ts';
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
 const ATTEMPTS = 4;
 
@@ -80,7 +79,9 @@ export class Inspector {
   }
 
   async #findings(expected: KubeObject, address: Address, attempt = 1): Promise<Finding[] | undefined> {
-    const live = await this.#cluster.read(address);
+    const live = await (attempt === 1
+      ? this.#cluster.readInBulk(expected, address)
+      : this.#cluster.read(address));
     if (!live) return undefined;
     try {
       const differences = await this.#differences(expected, live, address);
@@ -99,17 +100,15 @@ export class Inspector {
   }
 
   async #differences(expected: KubeObject, live: KubeObject, address: Address): Promise<Difference[]> {
-    // Most objects are stored just as they were written. Then there is nothing for a dry run to explain.
-    const plain = compare({ expected, live }, (addition) => (isBookkeeping(addition) ? 'foreign' : 'drift'));
-    if (plain.every(({ verdict }) => verdict !== 'drift')) return plain;
-
-    const { defaulted, isFromCreation } = await this.#cluster.render(expected, live, address);
-    const options = {
-      foreignManagers: this.#foreignManagers,
-      appliers: appliersOf(expected, live),
-      isFromCreation,
-    };
-    return compare({ expected, live, defaulted }, manifestPolicy(live, options));
+    // Many objects are stored just as they were written. Then there is nothing for a dry run to explain.
+    if (isSame(expected.spec, live.spec)) {
+      const plain = compare({ expected, live }, (addition) =>
+        isBookkeeping(addition) ? 'foreign' : 'drift',
+      );
+      if (plain.every(({ verdict }) => verdict !== 'drift')) return plain;
+    }
+    const defaulted = await this.#cluster.render(expected, live, address);
+    return compare({ expected, live, defaulted }, manifestPolicy(expected, live, this.#foreignManagers));
   }
 
   /** The user's word also covers a controller that overwrites what the manifest sets. */

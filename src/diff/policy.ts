@@ -1,8 +1,9 @@
 // What the drift engine is told about additions to an object that some other tool applied.
-import type { Addition, Policy, Verdict } from '../drift/compare.ts';
+import type { Addition, Policy } from '../drift/compare.ts';
 import { isSame } from '../drift/values.ts';
 import type { Path } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
+import { appliersOf } from './appliers.ts';
 
 /** Tools that apply manifests or edit for a person, though their names say "controller". */
 const DEPLOYERS = /^(argocd-(application-)?controller|(kustomize|helm)-controller|kubectl.*)$/;
@@ -21,29 +22,29 @@ const TRACKING_LABELS: Record<string, RegExp | undefined> = {
 /** A dry run copies these from the live Service, so it cannot tell who chose them. */
 const ALLOCATED = new Set(['clusterIP', 'clusterIPs', 'ipFamilies', 'nodePort', 'healthCheckNodePort']);
 
-export interface PolicyOptions {
-  /** Field managers that the user has declared to be controllers. */
-  foreignManagers: string[];
-  /** Those that set what the manifest sets. What else they own is left over from an earlier manifest. */
-  appliers: string[];
-  /** The defaults come from a creation, whose generated values differ each time. */
-  isFromCreation: boolean;
-}
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+const CLIENT_SIDE_APPLY = 'kubectl-client-side-apply';
 
-export function manifestPolicy(live: KubeObject, options: PolicyOptions): Policy {
+/** `foreignManagers` are those that the user has declared to be controllers. */
+export function manifestPolicy(expected: KubeObject, live: KubeObject, foreignManagers: string[]): Policy {
+  // What else these own is left over from an earlier manifest.
+  let appliers: string[] | undefined;
+  const isLastApplied = isSame(lastAppliedSpec(live), expected.spec);
   const isTracked = Boolean(live.metadata.managedFields?.length);
   const isController = ({ manager = '', subresource }: ManagedFieldsEntry): boolean => {
-    if (options.foreignManagers.includes(manager)) return true;
-    if (options.appliers.includes(manager) || DEPLOYERS.test(manager)) return false;
+    if (foreignManagers.includes(manager)) return true;
+    if (DEPLOYERS.test(manager) || (appliers ??= appliersOf(expected, live)).includes(manager)) return false;
     return subresource === 'status' || CONTROLLERS.test(manager);
   };
 
-  const judgeUnowned = ({ path, defaulted }: Addition): Verdict => {
-    // Each of the two refills the other, so dropping one from a manifest never clears it.
-    const isRefilled = path.at(-1) === 'serviceAccountName' || path.at(-1) === 'serviceAccount';
-    // A default is worked out once. One that an earlier manifest led to stays, as `imagePullPolicy` does.
-    const isOutdated = defaulted !== undefined && !options.isFromCreation && !path.includes('metadata');
-    return !isTracked || isRefilled || isOutdated ? 'drift' : 'default';
+  // A default is worked out once, so one that an earlier manifest led to stays, as `imagePullPolicy` can.
+  const isLastingDefault = ({ path, owners }: Addition): boolean => {
+    // These two refill each other, so dropping one from a manifest never clears it. That is no default.
+    if (!isTracked || path.at(-1) === 'serviceAccountName' || path.at(-1) === 'serviceAccount') return false;
+    // A client-side apply is credited with the defaults too.
+    return owners.every(
+      ({ manager }) => manager === CLIENT_SIDE_APPLY && path[0] === 'spec' && isLastApplied,
+    );
   };
 
   return (addition) => {
@@ -51,8 +52,8 @@ export function manifestPolicy(live: KubeObject, options: PolicyOptions): Policy
     if (isBookkeeping(addition)) return 'foreign';
     if (isAllocated(live, path)) return owners.every(isController) ? 'foreign' : 'drift';
     if (isSame(addition.defaulted, addition.live)) return 'default';
-    if (owners.length === 0) return judgeUnowned(addition);
-    return owners.every(isController) ? 'foreign' : 'drift';
+    if (isLastingDefault(addition)) return 'default';
+    return owners.length > 0 && owners.every(isController) ? 'foreign' : 'drift';
   };
 }
 
@@ -69,4 +70,12 @@ export function isBookkeeping({ path, owners }: Addition): boolean {
   return (
     BOOKKEEPING.test(key) || (tool !== undefined && owners.every(({ manager = '' }) => tool.test(manager)))
   );
+}
+
+function lastAppliedSpec(live: KubeObject): unknown {
+  try {
+    return (JSON.parse(live.metadata.annotations?.[LAST_APPLIED] ?? '{}') as KubeObject).spec;
+  } catch {
+    return undefined;
+  }
 }

@@ -2,7 +2,7 @@
 import { isRecord, valueAt } from '../object/path.ts';
 import { isInOrder, orderMatters, pairItems } from './lists.ts';
 import { keyOf, type Ownership } from './ownership.ts';
-import { isEmpty } from './values.ts';
+import { isEmpty, isSame } from './values.ts';
 
 /** One step down. A list item may have another position in the expected object than in the live one. */
 export interface TrailStep {
@@ -53,7 +53,7 @@ function below(place: Place, step: TrailStep, part: Omit<Place, 'above' | 'isIns
 function fieldsOf(place: Place, live: Record<string, unknown>): Place[] {
   const expected = isRecord(place.expected) ? place.expected : {};
   const differing = [...new Set([...Object.keys(expected), ...Object.keys(live)])].filter(
-    (field) => valueAt(expected, [field]) !== valueAt(live, [field]),
+    (field) => !isSame(valueAt(expected, [field]), valueAt(live, [field])),
   );
   return differing.map((field) =>
     below(

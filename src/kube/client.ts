@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { text as readText } from 'node:stream/consumers';
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../object/text.ts';
 import type { Connection } from './connection.ts';
@@ -129,6 +129,15 @@ export class KubeClient {
       }
     });
   }
+}
+
+/** `stream/consumers` does this through an async iterator, at several times the cost for a small answer. */
+function readText(response: IncomingMessage): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let text = '';
+    response.setEncoding('utf8').on('error', reject);
+    response.on('data', (chunk: string) => (text += chunk)).on('end', () => resolve(text));
+  });
 }
 
 function queryString(query: Request['query'] = {}): string {

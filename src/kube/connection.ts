@@ -1,6 +1,7 @@
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import http from 'node:http';
 import https from 'node:https';
+import { createSecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../object/text.ts';
@@ -69,7 +70,16 @@ export class Connection {
     if (!this.#pool || !isDeepStrictEqual(this.#pool.identity, identity)) {
       this.dropIdle();
       // The agent is client-node's, since it knows the proxy settings. It offers no way to ask for keep-alive.
-      this.#pool = { agent: Object.assign(applied.agent as http.Agent, { keepAlive: true }), identity };
+      const agent = Object.assign(applied.agent as https.Agent, { keepAlive: true });
+      // Left as they are, the certificates are parsed for each connection and copied into a key for each request.
+      const { ca, cert, key } = applied;
+      Object.assign(agent.options, {
+        secureContext: createSecureContext({ ca, cert, key }),
+        ca: undefined,
+        cert: undefined,
+        key: undefined,
+      });
+      this.#pool = { agent, identity };
     }
     const headers = { ...(applied.headers as http.OutgoingHttpHeaders) };
     if (typeof headers.Authorization === 'string') headers.Authorization = headers.Authorization.trim();

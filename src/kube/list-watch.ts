@@ -3,7 +3,7 @@ import type { KubeObject } from '../object/types.ts';
 import type { KubeClient, Request } from './client.ts';
 import { ApiError } from './errors.ts';
 
-const PAGE_SIZE = 250;
+const PAGE_SIZE = 500;
 /** Watches are short, because a watch that outstays its time is how a dead connection shows. */
 const WATCH_SECONDS = 20;
 const SILENCE_MARGIN_SECONDS = 5;

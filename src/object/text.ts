@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 export function truncate(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 3)}...`;
@@ -11,7 +11,7 @@ export function quote(value: unknown): string {
 
 /** For names and fingerprints, not for security. SHA-1 is what argocd-operator shortens names with. */
 export function shortHash(text: string, length: number): string {
-  return createHash('sha1').update(text).digest('hex').slice(0, length);
+  return hash('sha1', text).slice(0, length);
 }
 
 export function messageOf(error: unknown): string {

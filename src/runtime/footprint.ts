@@ -1,0 +1,13 @@
+import { setFlagsFromString } from 'node:v8';
+
+/**
+ * An operator waits far more than it computes, and V8 is tuned for the opposite.
+ * These are set here and not on the command line, so that they hold however the program is started.
+ */
+export function keepFootprintSmall(): void {
+  // The optimising compiler uses more CPU on a fleet's first pass than its code ever saves.
+  setFlagsFromString('--no-opt');
+  // Left alone, the young generation grows to 32 MiB, and the old one to four times what is alive.
+  setFlagsFromString('--semi-space-growth-factor=1');
+  setFlagsFromString('--heap-growing-percent=50');
+}
