@@ -1,16 +1,20 @@
-const transform = { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] };
+const compiled = {
+  transform: { '\\.[jt]s$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+  // Jest runs CommonJS, and these are published as ES modules only.
+  transformIgnorePatterns: ['/node_modules/(?!p-limit|yocto-queue)'],
+};
 
 export default {
   testTimeout: 90_000,
   // Each cluster test file runs an etcd and a kube-apiserver of its own.
   maxWorkers: 2,
   projects: [
-    { displayName: 'unit', testMatch: ['<rootDir>/test/unit/**/*.test.ts'], transform },
+    { displayName: 'unit', testMatch: ['<rootDir>/test/unit/**/*.test.ts'], ...compiled },
     {
       displayName: 'cluster',
       testMatch: ['<rootDir>/test/cluster/**/*.test.ts'],
       globalSetup: '<rootDir>/test/support/global-setup.ts',
-      transform,
+      ...compiled,
     },
   ],
 };

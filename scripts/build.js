@@ -1,7 +1,7 @@
 // Bundles src/ and its libraries into dist/, which is all that the npm package and the image need.
 import { build } from 'esbuild';
-import { readFileSync, rmSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -40,7 +40,8 @@ const slimLibraries = {
 };
 
 rmSync('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
+  metafile: true,
   entryPoints: {
     'argocd-ingress': 'src/cli/main.ts',
     ...Object.fromEntries(PARTS.map((file) => [basename(file, '.ts'), file])),
@@ -58,3 +59,18 @@ await build({
   plugins: [slimLibraries, separateParts],
   logLevel: 'warning',
 });
+
+// The libraries' licences ask for their notices to travel with their code.
+const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));
+const libraries = new Set(
+  inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+);
+const notices = [...libraries].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [
+    `# ${name} ${version} (${license})`,
+    ...files.map((file) => readFileSync(join(folder, file), 'utf8')),
+  ].join('\n\n');
+});
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', notices.join('\n\n'));

@@ -14,6 +14,8 @@ export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
 export const ARGOCD = resource('argoproj.io', ['v1beta1', 'v1alpha1'], 'ArgoCD', 'argocds');
 export const EXPOSURE = resource('argocd-ingress.dev', ['v1alpha1'], 'ArgoCDExposure', 'argocdexposures');
 
+export const PARENT_TYPES = [ARGOCD, EXPOSURE];
+
 export const SERVICE = resource('', ['v1'], 'Service', 'services');
 export const INGRESS = resource('networking.k8s.io', ['v1'], 'Ingress', 'ingresses');
 export const INGRESS_CLASS = resource('networking.k8s.io', ['v1'], 'IngressClass', 'ingressclasses');

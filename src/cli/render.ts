@@ -1,5 +1,5 @@
 import type { Problem } from '../api/problem.ts';
-import { ARGOCD, EXPOSURE, SERVICE } from '../api/resources.ts';
+import { INGRESS, PARENT_TYPES, SERVICE } from '../api/resources.ts';
 import { intentsOf } from '../exposure/intents.ts';
 import type { Surroundings } from '../exposure/model.ts';
 import { warningsOf } from '../exposure/warnings.ts';
@@ -14,8 +14,8 @@ export interface RenderFlags {
   namespace?: string;
 }
 
-/** Services are read only for what they tell about a parent's backend. */
-const TYPES_READ = [ARGOCD, EXPOSURE, SERVICE];
+/** The others are read only for what they tell about a parent: its backend's ports, and how a long name is spelled. */
+const TYPES_READ = [...PARENT_TYPES, SERVICE, INGRESS];
 
 export async function render(flags: RenderFlags): Promise<void> {
   const documents = (await readSources(flags.filename)).flatMap(splitDocuments);
@@ -31,7 +31,7 @@ export async function render(flags: RenderFlags): Promise<void> {
   const children: KubeObject[] = [];
   const warnings: string[] = [];
   for (const { object: parent, document, at } of manifests.values()) {
-    if (parent.kind === SERVICE.kind) continue;
+    if (!PARENT_TYPES.some((type) => isOfType(parent, type))) continue;
     const around = surroundingsIn(manifests, parent.metadata.namespace);
     const intents = intentsOf(parent, around);
     for (const { exposure, refusal } of intents) {

@@ -1,8 +1,8 @@
 import type { Problem } from '../api/problem.ts';
+import { PARENT_TYPES } from '../api/resources.ts';
 import { CHILD_KINDS } from '../render/desired.ts';
 import { type ReconcileResult, RuntimeMetrics } from '../runtime/metrics.ts';
 import type { Outcome } from './executor.ts';
-import { PARENT_TYPES } from './subscriptions.ts';
 
 const REFUSED: Problem['reason'][] = ['NameTaken', 'ImmutableField', 'Rejected', 'ReservedName'];
 const TERMINAL: Problem['reason'][] = [

@@ -8,7 +8,6 @@ import { listAt, valueAt } from '../object/path.ts';
 import type { KubeObject, ResourceType } from '../object/types.ts';
 import { CHILD_KINDS } from '../render/desired.ts';
 
-export const PARENT_TYPES = [ARGOCD, EXPOSURE];
 export const DEFAULT_CLASS_ANNOTATION = 'ingressclass.kubernetes.io/is-default-class';
 
 /** Children are watched by label, so that unrelated objects cost nothing. Upstream's Ingresses have only the first. */

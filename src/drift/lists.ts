@@ -4,18 +4,7 @@ import { canonical } from './values.ts';
 
 /** Atomic lists that are sets in all but name. */
 const UNORDERED = new Set([
-  ...[
-    'accessModes',
-    'add',
-    'drop',
-    'hostnames',
-    'hosts',
-    'matchExpressions',
-    'metrics',
-    'policyTypes',
-    'tolerations',
-    'values',
-  ],
+  ...['accessModes', 'add', 'drop', 'matchExpressions', 'metrics', 'policyTypes', 'tolerations', 'values'],
   ...['apiGroups', 'nonResourceURLs', 'resourceNames', 'resources', 'subjects', 'verbs'],
 ]);
 

@@ -1,4 +1,4 @@
-import { dump, FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
+import { DEFAULT_SCHEMA, dump, FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
 
 export const MAX_DEPTH = 100;
 
@@ -51,6 +51,11 @@ const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.extend({
   ],
 });
 
+/** A string that kubectl would read as a number gets quotes, even if it is not one in standard YAML. */
+const PRINT_SCHEMA = DEFAULT_SCHEMA.extend({
+  implicit: [scalar('number', (text) => INTEGER.test(text) || FLOAT.test(text), Number)],
+});
+
 export function parseYaml(text: string): unknown[] {
   // `json` lets the last of two equal keys win, as it does in kubectl and Helm.
   return loadAll(text, null, { schema: KUBECTL_SCHEMA, json: true });
@@ -58,6 +63,7 @@ export function parseYaml(text: string): unknown[] {
 
 export function printYaml(value: unknown): string {
   return dump(value, {
+    schema: PRINT_SCHEMA,
     noRefs: true,
     lineWidth: -1,
     quotingType: '"',

@@ -13,9 +13,11 @@ export class ControlPlane {
   token = randomUUID();
   #processes = [];
   #serial = 0;
+  #removeFolder = () => rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
 
   static async start(apiServerFlags = []) {
     const plane = new ControlPlane();
+    process.once('exit', plane.#removeFolder);
     try {
       await plane.#start(apiServerFlags);
       return plane;
@@ -133,6 +135,7 @@ export class ControlPlane {
   async stop() {
     this.api?.agent.destroy();
     await Promise.all(this.#processes.map((started) => started.stop('SIGKILL')));
-    rmSync(this.folder, { recursive: true, force: true });
+    process.off('exit', this.#removeFolder);
+    this.#removeFolder();
   }
 }

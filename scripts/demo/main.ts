@@ -1,0 +1,41 @@
+// npm run demo: a local control plane of its own, the operator, and three stories.
+import { GATEWAY_CRDS } from '../../test/fixtures/crds.ts';
+import { findBinary, installBinary } from '../../test/support/binaries.ts';
+import { BIN } from '../../test/support/cli.ts';
+import { ControlPlane } from '../../test/support/control-plane.ts';
+import { EXPOSURE_CRD, installCrds, SMALL_ARGOCD_CRD } from '../../test/support/crds.ts';
+import { Stage } from './stage.ts';
+import { classStory, divisorStory, gatewayStory } from './stories.ts';
+
+// On exit, every process that was started is killed and the control plane's folder is removed.
+let exitCodeOnSignal = 130;
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+  process.on(signal, () => process.exit(exitCodeOnSignal));
+
+console.log('Starting etcd, kube-apiserver and the operator on loopback. Your own kubeconfig is not used.');
+await installBinary('kubectl');
+const plane = await ControlPlane.start();
+await installCrds(plane.api, SMALL_ARGOCD_CRD, EXPOSURE_CRD, GATEWAY_CRDS);
+const flags = [
+  '--metrics-bind-address=0',
+  '--health-probe-bind-address=0',
+  `--kubeconfig=${plane.kubeconfig}`,
+];
+const stage = new Stage(plane, plane.run(process.execPath, [BIN, 'run', ...flags], { WATCH_NAMESPACE: '' }));
+
+for (const story of [classStory, gatewayStory, divisorStory]) await story(stage);
+
+if (process.stdout.isTTY) {
+  exitCodeOnSignal = 0;
+  stage.heading('Your turn');
+  console.log(`The operator is still running, and its log appears here. In another terminal:
+
+  export KUBECONFIG=${plane.kubeconfig}
+  ${findBinary('kubectl')} get argocds,argocdexposures,ingresses,httproutes,events
+  ${findBinary('kubectl')} edit ingress argocd-server
+
+Press Ctrl-C to stop everything.`);
+} else {
+  await plane.stop();
+  console.log('\nEvery step did what it should.');
+}

@@ -1,0 +1,57 @@
+import assert from 'node:assert/strict';
+import { createInterface } from 'node:readline';
+import { styleText } from 'node:util';
+import { cli } from '../../test/support/cli.ts';
+import { eventually, sleep } from '../../test/support/wait.ts';
+
+const paint = (style, text) => (process.stdout.isTTY ? styleText(style, text) : text);
+const indent = (text) => text.trimEnd().replace(/^(?=.)/gm, '    ');
+const shellWord = (word) => (/^[-\w=./]+$/.test(word) ? word : `'${word}'`);
+
+/** Runs the steps of a story as a user would, shows them, and fails if one does not end as told. */
+export class Stage {
+  constructor(plane, operator) {
+    this.plane = plane;
+    createInterface({ input: operator.child.stdout }).on('line', (line) => {
+      const { parent, message } = JSON.parse(line);
+      if (parent) console.log(paint('cyan', `    operator: ${message}`));
+    });
+  }
+
+  heading(text) {
+    console.log(`\n${paint('bold', `== ${text}`)}`);
+  }
+
+  say(text) {
+    console.log(`\n${text}`);
+  }
+
+  /** Sets the scene without showing it. */
+  async prepare(...objects) {
+    for (const object of objects) await this.plane.api.create(object);
+  }
+
+  async kubectl(args, input = undefined) {
+    console.log(paint('dim', `  $ kubectl ${args.map(shellWord).join(' ')}`));
+    if (input) console.log(paint('dim', indent(input)));
+    const { code, stdout, stderr } = await this.plane.kubectl(args, input);
+    assert.equal(code, 0, stderr);
+    if (args[0] === 'get') console.log(indent(stdout));
+  }
+
+  async diff(args, input, exitCode) {
+    console.log(paint('dim', `  $ argocd-ingress diff ${args.join(' ')}`));
+    const { code, stdout, stderr } = await cli(['diff', ...args], {
+      input,
+      kubeconfig: this.plane.kubeconfig,
+    });
+    console.log(indent(stdout + stderr));
+    assert.equal(code, exitCode);
+  }
+
+  async until(object, pick, expected) {
+    await eventually(async () => assert.deepEqual(pick(await this.plane.api.get(object)), expected));
+    // The operator's line about it comes through a pipe, a moment later.
+    await sleep(300);
+  }
+}

@@ -1,0 +1,175 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { intentsOf } from '../../src/exposure/intents.ts';
+import { warningsOf } from '../../src/exposure/warnings.ts';
+import { planChild } from '../../src/plan/plan.ts';
+import { derivedName } from '../../src/render/child.ts';
+import { desiredOf } from '../../src/render/desired.ts';
+import { argocdSpecs, exposureSpecs } from '../fixtures/arbitraries.ts';
+import { argocd, exposure, ingressClass, serverIngress, serverService } from '../fixtures/objects.ts';
+
+const INSTANCES = [argocd('ns', { server: { insecure: true } }, 'plain'), argocd('ns', {}, 'secure')];
+const withUid = (parent) => ({ ...parent, metadata: { ...parent.metadata, uid: 'parent' } });
+
+function surroundings(objects, knows = false) {
+  return {
+    find: (type, name) => objects.find(({ kind, metadata }) => kind === type.kind && metadata.name === name),
+    knows: () => knows,
+    defaultIngressClasses: () => [],
+  };
+}
+
+function childrenOf(parent, others = INSTANCES) {
+  return intentsOf(parent, surroundings(others)).flatMap((intent) =>
+    intent.exposure ? desiredOf(parent, intent.exposure) : [],
+  );
+}
+
+/** An object as the operator's own create leaves it, with lists and the selector recorded as atomic. */
+function stored(object) {
+  const plain = JSON.parse(JSON.stringify(object));
+  const fields = (value) =>
+    typeof value !== 'object' || Array.isArray(value)
+      ? {}
+      : Object.fromEntries(Object.entries(value).map(([key, part]) => [`f:${key}`, fields(part)]));
+  return {
+    ...plain,
+    metadata: {
+      ...plain.metadata,
+      managedFields: [{ manager: 'argocd-ingress-operator', fieldsV1: fields(plain) }],
+    },
+  };
+}
+
+/** RFC 7386. */
+function merged(target, patch) {
+  if (typeof patch !== 'object' || Array.isArray(patch)) return patch;
+  const result = { ...target };
+  for (const [key, value] of Object.entries(patch))
+    result[key] = value === null ? undefined : merged(result[key], value);
+  return result;
+}
+
+test.each([
+  ['ArgoCD', argocdSpecs.map((spec) => withUid(argocd('ns', spec)))],
+  ['ArgoCDExposure', exposureSpecs.map((spec) => withUid(exposure('ns', spec)))],
+])(
+  'from any %s to any other, one patch gives exactly the new child, and none is planned if nothing differs',
+  (_kind, parents) => {
+    let patches = 0;
+    const view = ({ spec, metadata: { labels, annotations } }) => ({
+      spec,
+      labels,
+      annotations: Object.fromEntries(
+        Object.entries(annotations ?? {}).filter(([key]) => !key.startsWith('nginx.')),
+      ),
+    });
+    const property = fc.property(parents, parents, (before, parent) => {
+      for (const desired of childrenOf(parent)) {
+        const situation = { parent, defaultIngressClasses: () => [] };
+        expect(planChild(desired, stored(desired.object), situation)).toMatchObject([
+          { action: 'unchanged' },
+        ]);
+
+        const old = childrenOf(before).find(
+          ({ object }) =>
+            object.kind === desired.object.kind && object.metadata.name === desired.object.metadata.name,
+        );
+        if (!old) continue;
+        const [{ patch }] = planChild(desired, stored(old.object), situation);
+        patches += Number(Boolean(patch));
+        expect(view(merged(stored(old.object), JSON.parse(JSON.stringify(patch ?? {}))))).toEqual(
+          view(desired.object),
+        );
+      }
+    });
+    fc.assert(property, { seed: 608, numRuns: 1000 });
+    expect(patches).toBeGreaterThan(200);
+  },
+);
+
+const LONG = 'a'.repeat(38);
+const SHORT = `${'a'.repeat(29)}-1290c28`;
+
+test.each([
+  ['a'.repeat(37), [], 'a'.repeat(37), 'a'.repeat(37)],
+  [LONG, [], LONG, SHORT],
+  [LONG, [serverService('ns', `${LONG}-server`)], LONG, LONG],
+  [LONG, [{ kind: 'Ingress', metadata: { name: `${SHORT}-grpc` } }], SHORT, SHORT],
+])("the gRPC Ingress of %s follows upstream's spelling (%#)", (name, existing, ingressStem, serviceStem) => {
+  const [{ object }] = childrenOf(
+    argocd('ns', { server: { grpc: { ingress: { enabled: true } } } }, name),
+    existing,
+  );
+  expect(object).toMatchObject({
+    metadata: { name: `${ingressStem}-grpc` },
+    spec: {
+      rules: [
+        {
+          host: `${serviceStem}-grpc`,
+          http: { paths: [{ backend: { service: { name: `${serviceStem}-server` } } }] },
+        },
+      ],
+    },
+  });
+});
+
+test('any valid name gives label values and derived names that fit', () => {
+  const names = fc.stringMatching(/^[a-z0-9][a-z0-9.-]{0,100}[a-z0-9]$/, { size: 'max' });
+  const property = fc.property(names, (name) => {
+    expect(derivedName(name, 'redirect')).toMatch(/^[a-z][-a-z0-9]{0,61}[a-z0-9]$/);
+    const [{ object }] = childrenOf(argocd('ns', serverIngress(), name));
+    expect(Object.values(object.metadata.labels).filter((value) => value.length > 63)).toEqual([]);
+  });
+  fc.assert(property, { seed: 1730 });
+});
+
+const parentRefs = [{ name: 'edge' }];
+
+test.each([
+  [{ argocd: 'secure', gateway: { parentRefs } }, 'RedirectLoop'],
+  [{ argocd: 'secure', endpoint: 'webhook', gateway: { parentRefs } }, 'RedirectLoop'],
+  [{ argocd: 'secure', endpoint: 'applicationSetWebhook', gateway: { parentRefs } }, undefined],
+  [{ argocd: 'plain', gateway: { parentRefs, passthrough: true } }, 'ProtocolMismatch'],
+  [{ argocd: 'plain', gateway: { parentRefs, httpRedirect: { parentRefs } } }, 'RedirectLoop'],
+  [{ argocd: 'secure', route: { termination: 'edge' } }, 'RedirectLoop'],
+  [{ argocd: 'plain', route: { termination: 'reencrypt' } }, 'ProtocolMismatch'],
+  [{ argocd: 'plain', hosts: ['*.example.com'], route: {} }, 'InvalidSpec'],
+  [{ argocd: 'absent', route: {} }, 'ArgoCDNotFound'],
+])('the exposure %j is refused with %s', (spec, reason) => {
+  expect(intentsOf(exposure('ns', spec), surroundings(INSTANCES))[0].refusal?.reason).toBe(reason);
+});
+
+const fine = (ingress = {}, server = {}) =>
+  serverIngress(
+    { ingressClassName: 'edge', ...ingress },
+    { insecure: true, host: 'cd.example.com', ...server },
+  );
+const PROTOCOL = 'nginx.ingress.kubernetes.io/backend-protocol';
+
+test.each([
+  [fine(), []],
+  [fine({}, { insecure: false }), ['RedirectLoop']],
+  [fine({}, { extraCommandArgs: ['--insecure=false'] }), ['RedirectLoop']],
+  [fine({}, { insecure: false, extraCommandArgs: ['--insecure'] }), []],
+  [fine({ annotations: { [PROTOCOL]: 'HTTPS' } }, { insecure: false }), []],
+  [fine({ annotations: { [PROTOCOL]: 'HTTPS' } }), ['ProtocolMismatch']],
+  [fine({ ingressClassName: 'absent' }), ['IngressClassNotFound']],
+  [fine({ ingressClassName: undefined }), ['IngressClassNotFound']],
+  [fine({ ingressClassName: undefined, annotations: { 'kubernetes.io/ingress.class': 'gce' } }), []],
+  [fine({ tls: [{ hosts: ['other.example.com'] }] }), ['TLSHostMissing']],
+  [fine({ tls: [{ hosts: ['*.example.com'] }] }), []],
+  [fine({ annotations: { 'cert-manager.io/cluster-issuer': 'acme' } }), ['SharedSecret']],
+  [fine({ path: '/cd' }), ['RootPathMismatch']],
+  [fine({}, { extraCommandArgs: ['--rootpath=/cd'] }), ['RootPathMismatch']],
+  [fine({ path: '/cd/*' }, { extraCommandArgs: ['--rootpath', 'cd/'] }), []],
+  [fine({}, { route: { enabled: true } }), ['RouteNotServed']],
+  [
+    { applicationSet: { webhookServer: { ingress: { enabled: true, ingressClassName: 'edge' } } } },
+    ['ServiceNotFound'],
+  ],
+])('the ArgoCD %j is warned of %j', (spec, reasons) => {
+  const parent = argocd('ns', spec);
+  const around = surroundings([serverService('ns'), ingressClass('edge')], true);
+  expect(warningsOf(parent, intentsOf(parent, around), around).map(({ reason }) => reason)).toEqual(reasons);
+});
