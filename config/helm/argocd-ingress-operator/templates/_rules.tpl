@@ -1,0 +1,60 @@
+{{/* The one source of the operator's permissions. The plain manifests and the OLM bundle are generated from it. */}}
+
+{{- define "operator.watchedRules" -}}
+- apiGroups: [argoproj.io]
+  resources: [argocds]
+  verbs: [get, list, watch]
+- apiGroups: [argocd-ingress.dev]
+  resources: [argocdexposures]
+  verbs: [get, list, watch]
+- apiGroups: [argoproj.io]
+  resources: [argocds/status]
+  verbs: [patch]
+- apiGroups: [argocd-ingress.dev]
+  resources: [argocdexposures/status]
+  verbs: [patch]
+# OpenShift asks for these before it accepts an owner reference with blockOwnerDeletion.
+- apiGroups: [argoproj.io]
+  resources: [argocds/finalizers]
+  verbs: [update]
+- apiGroups: [argocd-ingress.dev]
+  resources: [argocdexposures/finalizers]
+  verbs: [update]
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [httproutes, grpcroutes, tlsroutes, backendtlspolicies]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [route.openshift.io]
+  resources: [routes]
+  verbs: [get, list, watch, create, patch, delete]
+# OpenShift asks for this before it lets a Route choose or change its host.
+- apiGroups: [route.openshift.io]
+  resources: [routes/custom-host]
+  verbs: [create, update]
+# Services are read as backends. The only one that is written is a GRPCRoute's h2c Service.
+- apiGroups: [""]
+  resources: [services]
+  verbs: [get, list, watch, create, patch, delete]
+# For the scheme and port of an exposure's URL.
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gateways]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [get, create, patch]
+{{- end -}}
+
+{{/* Without these, a missing IngressClass goes unreported. */}}
+{{- define "operator.clusterRules" -}}
+- apiGroups: [networking.k8s.io]
+  resources: [ingressclasses]
+  verbs: [list, watch]
+{{- end -}}
+
+{{- define "operator.leaseRules" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [get, list, watch, create, update]
+{{- end -}}
