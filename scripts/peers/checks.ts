@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { ALL_INGRESSES, serverIngress, SYNCED } from '../../test/fixtures/objects.ts';
-import { eventually } from '../../test/support/wait.ts';
+import { eventually, sleep } from '../../test/support/wait.ts';
+import { writeCount } from '../bench/measure.ts';
 
 const NAMES = ['argocd', 'platform-team-production-gitops-eu-west'];
-const SHARED = /resource="(ingresses|argocds)"/;
+const INGRESSES = /resource="ingresses"/;
 const isWebhook = ({ metadata }) => metadata.name.endsWith('-applicationset-controller');
 
 /** Leaves out the two default annotations of the server Ingress, which last only until upstream removes them. */
@@ -16,6 +17,9 @@ function view(ingresses) {
   });
   return Object.fromEntries(entries);
 }
+
+/** v0.18.0 fails on a long name at the application controller's label, and never gets to the Ingresses. */
+const feasible = (spec) => ({ ...spec, controller: { enabled: false } });
 
 function everyField(word) {
   const section = (part) => {
@@ -46,15 +50,21 @@ export async function checkRender(scene) {
     })) {
       const namespace = await scene.plane.createNamespace();
       scene.startPeer(namespace);
-      const parent = await scene.create(namespace, spec, name);
+      const parent = await scene.create(namespace, feasible(spec), name);
       await scene.settles(undefined, 3000);
       const created = await scene.ingresses(namespace);
-      if (name === NAMES[0]) assert.equal(created.length, 3, scene.peer.output().slice(-3000));
+      const tooLong = /[^\s"]+\\?": must be no more than 63 \w+/.exec(scene.peer.output());
+      if (created.length === 0 && tooLong) {
+        console.log(
+          `upstream fails on a name of ${name.length} characters before it gets to Ingresses: "${tooLong[0]}`,
+        );
+        await scene.clear();
+        break;
+      }
+      assert.equal(created.length, 3, scene.peer.output().slice(-3000));
 
       // The one departure: upstream ignores the class and the path of the webhook Ingress.
-      const ours = (await scene.rendered(parent)).filter(({ metadata }) =>
-        created.some((it) => it.metadata.name === metadata.name),
-      );
+      const ours = await scene.rendered(parent);
       for (const { spec: webhook } of ours.filter(isWebhook)) {
         delete webhook.ingressClassName;
         webhook.rules[0].http.paths[0].path = '/api/webhook';
@@ -75,7 +85,7 @@ export async function checkFoundingBug(scene) {
   const classes = async () => (await scene.ingresses(namespace)).map(({ spec }) => spec.ingressClassName);
   await eventually(async () => assert.deepEqual(await classes(), [undefined]), 60_000);
   await scene.api.patch(parent, { spec: serverIngress({ ingressClassName: 'late' }) });
-  await scene.settles(SHARED, 5000);
+  await scene.settles(INGRESSES, 5000);
   console.log(
     `upstream alone: a class that is added later ${(await classes())[0] ? 'arrives' : 'never arrives'}`,
   );
@@ -89,8 +99,8 @@ export async function checkCoexistence(scene) {
   for (const name of NAMES) {
     const namespace = await scene.plane.createNamespace();
     scene.startPeer(namespace);
-    await scene.startOurs(namespace);
-    const parent = await scene.create(namespace, {}, name);
+    const operator = await scene.startOurs(namespace);
+    const parent = await scene.create(namespace, feasible({}), name);
     await scene.settles();
     const types = async () =>
       ((await scene.api.get(parent)).status?.conditions ?? []).map(({ type }) => type);
@@ -104,15 +114,24 @@ export async function checkCoexistence(scene) {
       {},
       everyField('three'),
     ]) {
-      await scene.api.patch(parent, [{ op: 'replace', path: '/spec', value: spec }]);
-      assert.ok(await scene.settles(SHARED), 'the writes to Ingresses and to the ArgoCD never stop');
+      await scene.api.patch(parent, [{ op: 'replace', path: '/spec', value: feasible(spec) }]);
+      assert.ok(await scene.settles(INGRESSES), 'the writes to Ingresses never stop');
+      await operator.quiet(1500);
       const rendered = await scene.rendered(parent);
       assert.deepEqual(view(await scene.ingresses(namespace)), view(rendered));
       // A CRD with no conditions has neither upstream's nor ours.
       const ours = upstreams.length > 0 && rendered.length > 0 ? [SYNCED] : [];
       assert.deepEqual((await types()).sort(), [...upstreams, ...ours].sort());
     }
-    assert.ok(await scene.settles(SHARED, 12_000));
+    const state = async () => [
+      await writeCount(scene.api, INGRESSES),
+      operator.writes().length,
+      // Not the whole status: v0.6.0 flips its phase for ever, with or without this operator.
+      (await scene.api.get(parent)).status?.conditions,
+    ];
+    const settled = await state();
+    await sleep(12_000);
+    assert.deepEqual(await state(), settled, 'something is still being written');
     const synced = (await scene.api.get(parent)).status?.conditions?.find(({ type }) => type === SYNCED);
     assert.notEqual(synced?.status, 'False', synced?.message);
     console.log(

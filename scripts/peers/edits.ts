@@ -10,16 +10,19 @@ export async function compareEdits(scene) {
   await scene.api.create(ingressClass('edge'));
   const theirs = await measure(scene, (namespace) => scene.startPeer(namespace));
   await scene.clear();
+  if (!theirs) {
+    console.log('upstream never changes the host of an Ingress that exists, so there is no edit to time');
+    return;
+  }
   const ours = await measure(scene, async (namespace) => {
     await scene.api.create(serverService(namespace));
     startOperator(scene.plane, [`--namespace=${namespace}`]);
   });
-  if (!theirs.latency) console.log('upstream never changes the host of an Ingress that exists');
-  report(
-    'Edit acknowledged to Ingress changed, median',
-    ours.latency,
-    theirs.latency && { name: 'upstream', value: theirs.latency },
-  );
+
+  report('Edit acknowledged to Ingress changed, median', ours.latency, {
+    name: 'upstream',
+    value: theirs.latency,
+  });
   report('Writes for each edit', ours.writes, { name: 'upstream', value: theirs.writes }, '');
 }
 
@@ -43,8 +46,10 @@ async function measure(scene, start) {
     await api.patch(parent, { spec: { server: { host } } });
     const acknowledged = performance.now();
     latencies.push((await changed) - acknowledged);
+    if (Number.isNaN(latencies[0])) break;
     await scene.settles(undefined, 700);
   }
   watch.stop();
+  if (latencies.length < EDITS) return undefined;
   return { latency: median(latencies), writes: ((await writeCount(api)) - before - EDITS) / EDITS };
 }

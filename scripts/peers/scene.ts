@@ -53,7 +53,7 @@ export class Scene {
 
   /** Waits until nobody has sent a write for a while. Resolves with whether that happened. */
   async settles(resources = undefined, forMs = 2000) {
-    for (let tries = 0; tries < 15; tries++) {
+    for (let tries = 0; tries < 6; tries++) {
       const before = await writeCount(this.api, resources);
       await sleep(forMs);
       if ((await writeCount(this.api, resources)) === before) return true;

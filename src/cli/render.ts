@@ -6,7 +6,8 @@ import { warningsOf } from '../exposure/warnings.ts';
 import { printYaml } from '../manifests/dialect.ts';
 import { InputError, type Manifest, parseManifests, splitDocuments } from '../manifests/parse.ts';
 import { readSources } from '../manifests/sources.ts';
-import { isOfType, type KubeObject } from '../object/types.ts';
+import { printable } from '../object/text.ts';
+import { groupOf, isOfType, type KubeObject, type ResourceType } from '../object/types.ts';
 import { desiredOf } from '../render/desired.ts';
 
 export interface RenderFlags {
@@ -18,20 +19,14 @@ export interface RenderFlags {
 const TYPES_READ = [...PARENT_TYPES, SERVICE, INGRESS];
 
 export async function render(flags: RenderFlags): Promise<void> {
-  const documents = (await readSources(flags.filename)).flatMap(splitDocuments);
-  const manifests = new Map<string, Manifest>();
-  for (const manifest of parseManifests(documents, (kind) => TYPES_READ.some((type) => type.kind === kind))) {
-    const { kind, metadata } = manifest.object;
-    if (!TYPES_READ.some((type) => isOfType(manifest.object, type))) continue;
-    metadata.namespace ||= flags.namespace;
-    // As with `kubectl apply`, the last of two definitions wins.
-    manifests.set(keyOf(kind, metadata.namespace, metadata.name), manifest);
-  }
+  const manifests = await readManifests(flags);
+  const parents = [...manifests.values()].filter(({ object }) =>
+    PARENT_TYPES.some((type) => isOfType(object, type)),
+  );
 
   const children: KubeObject[] = [];
-  const warnings: string[] = [];
-  for (const { object: parent, document, at } of manifests.values()) {
-    if (!PARENT_TYPES.some((type) => isOfType(parent, type))) continue;
+  const warnings = parents.length > 0 ? [] : ['the input holds no ArgoCD and no ArgoCDExposure'];
+  for (const { object: parent, document, at } of parents) {
     const around = surroundingsIn(manifests, parent.metadata.namespace);
     const intents = intentsOf(parent, around);
     for (const { exposure, refusal } of intents) {
@@ -40,11 +35,33 @@ export async function render(flags: RenderFlags): Promise<void> {
       if (exposure) children.push(...desiredOf(parent, exposure).map(({ object }) => object));
     }
     for (const warning of warningsOf(parent, intents, around)) {
-      warnings.push(`warning: ${document.file}: ${describe(parent, warning)}\n`);
+      warnings.push(`${document.file}: ${describe(parent, warning)}`);
     }
   }
-  process.stderr.write(warnings.join(''));
+  process.stderr.write(warnings.map((warning) => `warning: ${printable(warning)}\n`).join(''));
   process.stdout.write(children.map(printYaml).join('---\n'));
+}
+
+/** By kind, namespace and name. As with `kubectl apply`, the last of two definitions wins. */
+async function readManifests(flags: RenderFlags): Promise<Map<string, Manifest>> {
+  const typeLike = (kind: string): ResourceType | undefined =>
+    TYPES_READ.find((type) => type.kind.toLowerCase() === kind.toLowerCase());
+  const documents = (await readSources(flags.filename)).flatMap(splitDocuments);
+  const manifests = new Map<string, Manifest>();
+  for (const manifest of parseManifests(documents, (kind) => typeLike(kind) !== undefined)) {
+    const { apiVersion, kind, metadata } = manifest.object;
+    const type = typeLike(kind);
+    if (type?.group !== groupOf(apiVersion)) continue;
+    if (type.kind !== kind)
+      throw new InputError(
+        manifest.document,
+        [...manifest.at, 'kind'],
+        `kind: "${kind}" is spelled ${type.kind}`,
+      );
+    metadata.namespace ||= flags.namespace;
+    manifests.set(keyOf(kind, metadata.namespace, metadata.name), manifest);
+  }
+  return manifests;
 }
 
 function keyOf(kind: string, namespace: string | undefined, name: string): string {

@@ -42,7 +42,14 @@ export class Controller {
     const reporter = new Reporter({ client, caches, schedule, logger, isDryRun });
     this.#metrics = metrics;
     this.#triggers = new Triggers(caches, schedule);
-    this.#reconciler = new Reconciler({ caches, triggers: this.#triggers, converger, reporter, schedule });
+    this.#reconciler = new Reconciler({
+      caches,
+      triggers: this.#triggers,
+      converger,
+      reporter,
+      schedule,
+      isDryRun,
+    });
 
     const jobs: Record<Job, (key: string, priority: number) => Promise<void>> = {
       sync: (key, priority) => this.#sync(key, priority),

@@ -20,7 +20,7 @@ import type { Ledger } from './ledger.ts';
 /** One pass over one parent. */
 export interface Pass extends Situation {
   ledger: Ledger;
-  /** The parent was out of sync before, so a name may be held by an object that no watch shows. */
+  /** A wanted name may be held by an object that no watch shows, so it is looked up before it is created. */
   expectsStrangers: boolean;
   /** Set by the pass: it depends on an object that no watch shows, and has to look again. */
   sawStranger: boolean;

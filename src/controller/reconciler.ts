@@ -33,6 +33,7 @@ export interface Collaborators {
   converger: Converger;
   reporter: Reporter;
   schedule: Schedule;
+  isDryRun: boolean;
 }
 
 /** One pass over one parent: from what it asks for, through its children, to what is said about it. */
@@ -111,7 +112,8 @@ export class Reconciler {
       ledger = new Ledger(parent.metadata.uid);
       this.#ledgers.set(key, ledger);
     }
-    const expectsStrangers = syncedOf(parent)?.status === 'False';
+    // A dry run gets no 409 to tell it that a name is taken.
+    const expectsStrangers = this.#with.isDryRun || syncedOf(parent)?.status === 'False';
     return {
       parent,
       ledger,

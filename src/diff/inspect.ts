@@ -87,10 +87,11 @@ export class Inspector {
       const differences = await this.#differences(expected, live, address);
       return differences
         .filter(({ path }) => path[2] !== LAST_APPLIED)
-        .map((difference) => ({
-          ...redacted(live, difference),
-          isOutOfSync: leavesArgoOutOfSync(live, difference),
-        }))
+        .map((difference) => {
+          const shown = redacted(live, difference);
+          // A fix would have to spell the value out.
+          return { ...shown, isOutOfSync: shown === difference && leavesArgoOutOfSync(live, difference) };
+        })
         .map((finding) => (this.#isDeclaredForeign(finding) ? { ...finding, verdict: 'foreign' } : finding));
     } catch (error) {
       // The dry run is tied to the version that was read, and the object has moved on.

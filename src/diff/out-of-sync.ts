@@ -2,7 +2,7 @@
 // It imitates the apply locally: an atomic value is replaced by the manifest's, and only the
 // defaulting code that is compiled into Argo CD runs afterwards.
 import type { Difference } from '../drift/compare.ts';
-import { isEmpty } from '../drift/values.ts';
+import { isEmpty, isUnitDivisor } from '../drift/values.ts';
 import { valueAt } from '../object/path.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 
@@ -16,7 +16,7 @@ export function leavesArgoOutOfSync(live: KubeObject, difference: Difference): b
 
   // What follows comes from how Go prints a value, not from defaulting code, so Argo CD cannot put it back.
   const field = path.at(-1);
-  if (field === 'divisor') return String(expected) !== difference.live;
+  if (isUnitDivisor(path, difference.live)) return String(expected) !== difference.live;
   const isEmbeddedType =
     (field === 'apiVersion' || field === 'kind') &&
     valueAt(live, [...path.slice(0, -1), 'metadata']) !== undefined;

@@ -66,7 +66,8 @@ export function parseManifests(
 function parseDocument(document: Document): { values: unknown[]; size: number } {
   try {
     const values = parseYaml(document.text);
-    return { values, size: expandedSize(values) };
+    // Without an anchor nothing can grow, and the parser has checked the depth.
+    return { values, size: document.text.includes('&') ? expandedSize(values) : 0 };
   } catch (error) {
     const isSyntax = error instanceof YAMLException;
     // The parser quotes the text that it stumbles on, which may be a Secret's value. So no cause is kept, either.

@@ -34,16 +34,14 @@ export function withCondition(
 ): Condition[] {
   if (!answer) return conditions.filter((condition) => condition.type !== type);
   const before = conditions.find((condition) => condition.type === type);
+  const since = before?.status === answer.status ? before.lastTransitionTime : undefined;
   const condition: Condition = {
     type,
     status: answer.status,
     reason: answer.reason,
     message: truncate(answer.message, MAX_MESSAGE),
     observedGeneration: parent.metadata.generation,
-    lastTransitionTime:
-      before?.status === answer.status
-        ? before.lastTransitionTime
-        : new Date().toISOString().replace(/\.\d+/, ''),
+    lastTransitionTime: since ?? new Date().toISOString().replace(/\.\d+/, ''),
   };
   return before
     ? conditions.map((other) => (other === before ? condition : other))

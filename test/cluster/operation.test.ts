@@ -146,6 +146,8 @@ test('--dry-run logs the plan and writes nothing, not even a Lease', async () =>
   await cluster.api.create(
     argocd(cluster.ns, serverIngress({}, { grpc: { ingress: { enabled: true, path: 'bad' } } })),
   );
+  await cluster.api.create(argocd(cluster.ns, serverIngress(), 'taken'));
+  await cluster.api.create(ingressTo('shop', { namespace: cluster.ns, name: 'taken-server' }));
   const operator = await cluster.start({
     args: [`--namespace=${cluster.ns}`, '--dry-run', '--leader-elect'],
   });
@@ -153,7 +155,8 @@ test('--dry-run logs the plan and writes nothing, not even a Lease', async () =>
     expect(operator.logs()).toContainEqual(
       expect.objectContaining({ action: 'create', child: 'Ingress argocd-server' }),
     );
-    expect(operator.logs()).toContainEqual(expect.objectContaining({ reason: 'InvalidSpec' }));
+    for (const reason of ['InvalidSpec', 'NameTaken'])
+      expect(operator.logs()).toContainEqual(expect.objectContaining({ reason }));
   });
   await operator.quiet();
   expect(operator.proxy.writes()).toEqual([]);

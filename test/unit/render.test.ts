@@ -125,6 +125,7 @@ test.each([
   ],
   [`${CLEAN}\t  path: /\n`, ':12: tab characters must not be used in indentation'],
   [CLEAN.replace('  name: cd', '  name: 7'), ':4: ArgoCD: metadata.name must be a non-empty string'],
+  [CLEAN.replace('ArgoCD', 'Argocd'), ':2: kind: "Argocd" is spelled ArgoCD'],
   [`${CLEAN}---\njust text\n`, ':13: not a Kubernetes object'],
   [
     JSON.stringify({ kind: 'List', items: [exposure('ns', { argocd: 'cd', ingres: {} })] }, null, 1),
@@ -142,6 +143,14 @@ test.each([
   [Buffer.alloc(65 * 2 ** 20, '#'), 'over the limit of 64 MiB'],
 ])('bad input %# is refused with its place and cause, and nothing is printed', async (input, message) => {
   expect(await render(input)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+test('an input with no parent prints nothing, and says so', async () => {
+  expect(await render('kind: Other')).toEqual({
+    code: 0,
+    stdout: '',
+    stderr: expect.stringContaining('no ArgoCD'),
+  });
 });
 
 test('a missing file is named', async () => {
