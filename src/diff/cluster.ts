@@ -6,7 +6,7 @@ import { groupOf, type KubeObject } from '../object/types.ts';
 
 const DRY_RUN = { dryRun: 'All', fieldValidation: 'Ignore' };
 /** From this many objects of one collection on, one list is cheaper than a request for each. */
-const LIST_FROM = 20;
+const LIST_FROM = 5;
 
 /** Asks the cluster about objects of any kind. Whatever it sends that is not a read is a dry run. */
 export class Cluster {
