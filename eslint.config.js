@@ -39,6 +39,7 @@ export default defineConfig(
     rules: {
       // winston's typings describe its transports as interfaces, which this rule takes for forgeries.
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
+      curly: ['error', 'multi-line'],
       complexity: ['error', 15],
       'max-depth': ['error', 3],
       'max-params': ['error', 4],

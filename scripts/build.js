@@ -1,6 +1,6 @@
 // Bundles src/ and its libraries into dist/, which is all that the npm package and the image need.
 import { build } from 'esbuild';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -39,7 +39,6 @@ const slimLibraries = {
   },
 };
 
-rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   metafile: true,
   entryPoints: {

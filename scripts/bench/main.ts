@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { REFERENCE_DATA } from '../../test/support/crds.ts';
 import { benchDiff } from './diff.ts';
+import { benchFailover } from './failover.ts';
 import { benchFleet } from './fleet.ts';
 import { benchRender } from './render.ts';
 
@@ -10,6 +11,7 @@ const BENCHMARKS = {
   exposures: () => benchFleet({ kind: 'ArgoCDExposure', size: 1000 }),
   unrelated: () => benchFleet({ kind: 'ArgoCD', size: 1000, unrelated: 10_000 }),
   large: () => benchFleet({ kind: 'ArgoCD', size: 10_000, rounds: 1 }),
+  failover: benchFailover,
   diff: benchDiff,
   render: benchRender,
 };

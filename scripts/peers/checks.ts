@@ -4,7 +4,8 @@ import { eventually, sleep } from '../../test/support/wait.ts';
 import { writeCount } from '../bench/measure.ts';
 
 const NAMES = ['argocd', 'platform-team-production-gitops-eu-west'];
-const INGRESSES = /resource="ingresses"/;
+/** Not the writes that are refused as invalid: upstream retries a name that is too long for ever, on its own too. */
+const INGRESSES = /^(?!.*code="422").*resource="ingresses"/;
 const isWebhook = ({ metadata }) => metadata.name.endsWith('-applicationset-controller');
 
 /** Leaves out the two default annotations of the server Ingress, which last only until upstream removes them. */
@@ -54,17 +55,18 @@ export async function checkRender(scene) {
       await scene.settles(undefined, 3000);
       const created = await scene.ingresses(namespace);
       const tooLong = /[^\s"]+\\?": must be no more than 63 \w+/.exec(scene.peer.output());
-      if (created.length === 0 && tooLong) {
-        console.log(
-          `upstream fails on a name of ${name.length} characters before it gets to Ingresses: "${tooLong[0]}`,
-        );
+      assert.ok(created.length === 3 || tooLong, scene.peer.output().slice(-3000));
+      if (created.length < 3)
+        console.log(`upstream creates only ${created.length} of 3 Ingresses: "${tooLong[0]}`);
+      if (created.length === 0) {
         await scene.clear();
         break;
       }
-      assert.equal(created.length, 3, scene.peer.output().slice(-3000));
 
       // The one departure: upstream ignores the class and the path of the webhook Ingress.
-      const ours = await scene.rendered(parent);
+      const ours = (await scene.rendered(parent)).filter(
+        (ingress) => created.length === 3 || !isWebhook(ingress),
+      );
       for (const { spec: webhook } of ours.filter(isWebhook)) {
         delete webhook.ingressClassName;
         webhook.rules[0].http.paths[0].path = '/api/webhook';

@@ -79,8 +79,9 @@ async function outputOf(flags: DiffFlags, documents: Document[], inspections: In
   for (const inspection of inspections) {
     const { status, reason } = inspection;
     if (status === 'Error') warn(`${nameOf(inspection)} could not be checked: ${reason ?? ''}`);
-    if (status === 'Drifted' || status === 'Missing')
+    if (status === 'Drifted' || status === 'Missing') {
       warn(`${nameOf(inspection)} has real drift, which this fix does not hide`);
+    }
   }
   if (flags.output === 'ignore-differences') return ignoreDifferences(inspections);
   return (await import('../diff/fixed-manifests.ts')).fixedManifests(documents, inspections, warn);

@@ -30,8 +30,9 @@ export async function render(flags: RenderFlags): Promise<void> {
     const around = surroundingsIn(manifests, parent.metadata.namespace);
     const intents = intentsOf(parent, around);
     for (const { exposure, refusal } of intents) {
-      if (refusal)
+      if (refusal) {
         throw new InputError(document, [...at, ...(refusal.field ?? [])], describe(parent, refusal));
+      }
       if (exposure) children.push(...desiredOf(parent, exposure).map(({ object }) => object));
     }
     for (const warning of warningsOf(parent, intents, around)) {
@@ -52,12 +53,13 @@ async function readManifests(flags: RenderFlags): Promise<Map<string, Manifest>>
     const { apiVersion, kind, metadata } = manifest.object;
     const type = typeLike(kind);
     if (type?.group !== groupOf(apiVersion)) continue;
-    if (type.kind !== kind)
+    if (type.kind !== kind) {
       throw new InputError(
         manifest.document,
         [...manifest.at, 'kind'],
         `kind: "${kind}" is spelled ${type.kind}`,
       );
+    }
     metadata.namespace ||= flags.namespace;
     manifests.set(keyOf(kind, metadata.namespace, metadata.name), manifest);
   }

@@ -78,8 +78,9 @@ export async function run(flags: RunFlags): Promise<void> {
 function parseNamespaces(list = ''): string[] {
   const names = [...new Set(list.split(',').map((name) => name.trim()))].filter(Boolean);
   const invalid = names.find((name) => !dnsLabel.safeParse(name).success);
-  if (invalid)
+  if (invalid) {
     throw new Error(`--namespace or WATCH_NAMESPACE: ${quote(invalid)} is not the name of a namespace`);
+  }
   return names;
 }
 

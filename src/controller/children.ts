@@ -1,6 +1,7 @@
 import { FIELD_MANAGER } from '../api/names.ts';
 import { type KubeClient, MERGE_PATCH } from '../kube/client.ts';
 import type { KubeObject, ResourceType } from '../object/types.ts';
+import { isControlledBy } from '../plan/custody.ts';
 import type { Write } from '../plan/describe.ts';
 import { type ChildId, isPaused } from '../plan/plan.ts';
 import { CHILD_KINDS } from '../render/desired.ts';
@@ -35,12 +36,12 @@ export class Children {
     });
   }
 
-  async fetch(
-    { type, name }: ChildId,
-    { metadata: { namespace } }: KubeObject,
-  ): Promise<KubeObject | undefined> {
-    const live = await this.#client.find<KubeObject>({ path: this.#caches.path(type, namespace, name) });
-    return live && this.#record(type, live);
+  async fetch({ type, name }: ChildId, parent: KubeObject): Promise<KubeObject | undefined> {
+    const live = await this.#client.find<KubeObject>({
+      path: this.#caches.path(type, parent.metadata.namespace, name),
+    });
+    // Recording another parent's child would swallow the event that wakes that parent.
+    return live && isControlledBy(live, parent) ? this.#record(type, live) : live;
   }
 
   /** Throws unless the server still has the parent as it was read. Two watches can be seen in either order. */

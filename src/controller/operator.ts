@@ -93,9 +93,9 @@ export class IngressOperator extends Operator {
           this.#controller.cacheWasReset();
         },
         connection: (cause) => {
-          if (cause)
+          if (cause) {
             this.logger.warn(`cannot watch ${describeWatch(informer)}, and will keep trying: ${cause}`);
-          else this.logger.info(`the watch of ${describeWatch(informer)} works again`);
+          } else this.logger.info(`the watch of ${describeWatch(informer)} works again`);
         },
       },
       this.#watching.signal,
@@ -105,11 +105,12 @@ export class IngressOperator extends Operator {
 
   #logAvailability(informer: Informer): void {
     const { availability, subscription } = informer;
-    if (availability.is === 'synced')
+    if (availability.is === 'synced') {
       this.logger.info(`watching ${describeWatch(informer)} as ${availability.apiVersion}`);
+    }
     if (availability.is !== 'absent') return;
-    if (subscription.type === ARGOCD)
+    if (subscription.type === ARGOCD) {
       this.logger.warn('the ArgoCD CRD (argocds.argoproj.io) is not installed; waiting for it');
-    else this.logger.debug(`${describeWatch(informer)} is not installed; waiting for it`);
+    } else this.logger.debug(`${describeWatch(informer)} is not installed; waiting for it`);
   }
 }

@@ -72,8 +72,11 @@ export class Reconciler {
     const wanted = intents.map(({ exposure }) => (exposure ? desiredOf(parent, exposure) : []));
     const pass = this.#begin(key, parent, around);
     const needsGateways = exposures.some(({ carrier }) => carrier.kind === 'gateway');
-    if (this.#isPending([...wanted.flat().map(({ kind }) => kind.type), ...(needsGateways ? [GATEWAY] : [])]))
+    if (
+      this.#isPending([...wanted.flat().map(({ kind }) => kind.type), ...(needsGateways ? [GATEWAY] : [])])
+    ) {
       return [];
+    }
 
     // Looking a child up is also what makes a change to it wake this parent.
     const cached = wanted.flat().map(({ kind, object }) => around.find(kind.type, object.metadata.name));

@@ -62,11 +62,8 @@ export class Reporter {
     priority: number,
   ): void {
     const key = keyOfObject(parent);
-    if (problems.length > 0)
-      this.outOfSync.set(
-        key,
-        problems.map(({ reason }) => reason),
-      );
+    const reasons = problems.map(({ reason }) => reason);
+    if (reasons.length > 0) this.outOfSync.set(key, reasons);
     else this.outOfSync.delete(key);
 
     const complaints = [...problems, ...warnings];
@@ -127,8 +124,9 @@ export class Reporter {
     for (const [hash, { reason, message }] of standing) {
       if (told.includes(hash) || inCondition.includes(message)) continue;
       this.#options.logger.warn({ message, parent: key, reason });
-      if (!this.#options.isDryRun)
+      if (!this.#options.isDryRun) {
         this.events.record(parent, { type: 'Warning', reason, message, isStanding: !hasCondition }, isUrgent);
+      }
     }
     if (standing.size > 0) this.#told.set(key, [...standing.keys()]);
     else this.#told.delete(key);
@@ -149,8 +147,9 @@ export class Reporter {
         body: { metadata: { resourceVersion: parent.metadata.resourceVersion }, status },
       });
       caches.of(type, namespace)?.record(written);
-      if (type === ARGOCD && listAt(status, ['conditions']).length > 0)
+      if (type === ARGOCD && listAt(status, ['conditions']).length > 0) {
         this.#conditions.noticed(listAt(written, ['status', 'conditions']).length > 0);
+      }
     } catch (error) {
       if (!hasCode(error, 404)) throw error;
     }

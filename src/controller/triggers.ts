@@ -48,15 +48,17 @@ export class Triggers {
     const keys = [...this.#reads.readersOf(keyOfObject(object))];
     if (PARENT_TYPES.some((type) => isOfType(object, type))) keys.push(keyOfObject(object));
     const owner = controllerOf(object);
-    if (owner && PARENT_TYPES.some((type) => isOfType(owner, type)))
+    if (owner && PARENT_TYPES.some((type) => isOfType(owner, type))) {
       keys.push(keyOf(owner.kind, object.metadata.namespace, owner.name));
+    }
     for (const key of keys) this.#schedule('sync', key, Priority.edit);
   }
 
   wakeAll(): void {
     for (const informer of PARENT_TYPES.flatMap((type) => this.#caches.allOf(type))) {
-      for (const parent of informer.store.values())
+      for (const parent of informer.store.values()) {
         this.#schedule('sync', keyOfObject(parent), Priority.backlog);
+      }
     }
   }
 }

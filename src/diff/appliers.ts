@@ -8,8 +8,9 @@ export function appliersOf(expected: KubeObject, live: KubeObject): string[] {
   const counts = new Map<string, number>();
   const count = (wanted: unknown, actual: unknown, ownership: Ownership): void => {
     if (isRecord(wanted)) {
-      for (const [field, value] of Object.entries(wanted))
+      for (const [field, value] of Object.entries(wanted)) {
         count(value, valueAt(actual, [field]), ownership.field(field));
+      }
     } else if (isSame(wanted, actual)) {
       for (const { manager = '' } of ownership.owners) counts.set(manager, (counts.get(manager) ?? 0) + 1);
     }

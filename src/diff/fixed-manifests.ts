@@ -21,10 +21,11 @@ export function fixedManifests(
   const texts = documents.map((document) => {
     const list = assignments.get(document);
     const { text, isReprinted } = list ? assign(document, list) : { text: document.text, isReprinted: false };
-    if (isReprinted)
+    if (isReprinted) {
       warn(
         `${document.file}:${document.line}: this document could not be edited in place, so its comments and anchors are gone`,
       );
+    }
     return text;
   });
   // Only where one file meets the next can a separator be missing.

@@ -60,10 +60,11 @@ export class Inspector {
     try {
       const address = await this.#cluster.addressOf(object);
       if (!address && this.#kindsDefined.has(`${object.kind}.${groupOf(object.apiVersion)}`)) return result;
-      if (!address)
+      if (!address) {
         throw new Error(
           `the cluster serves no ${object.kind} in ${object.apiVersion}; is its CRD installed?`,
         );
+      }
       result.namespace = address.namespace;
       const findings = await this.#findings(withStringDataFolded(object), address);
       if (!findings) return result;

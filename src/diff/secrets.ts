@@ -31,8 +31,9 @@ export function redacted(object: KubeObject, difference: Difference): Difference
 
 /** A Secret's annotations count too, since tools keep copies of the whole object there. */
 function isConfidential(object: KubeObject, { path, expected, live }: Difference): boolean {
-  if (isSecret(object))
+  if (isSecret(object)) {
     return path[0] !== 'type' && path[0] !== 'immutable' && !startsWith(path, ['metadata', 'labels']);
+  }
   // A Route holds its private key inline, and so may an ArgoCD's route block.
   const holdsKey = [expected, live].some((value) => JSON.stringify(value ?? '').includes('PRIVATE KEY-----'));
   return holdsKey || (path.at(-2) === 'tls' && path.at(-1) === 'key');

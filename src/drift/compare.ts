@@ -98,8 +98,9 @@ function differenceAt(place: Place, policy: Policy): Difference {
   const difference = located(place);
   const { path } = difference;
   const { expected, defaulted, live } = place;
-  if (isUnitDivisor(path, expected) && isUnitDivisor(path, live))
+  if (isUnitDivisor(path, expected) && isUnitDivisor(path, live)) {
     return { ...difference, verdict: 'default' };
+  }
 
   // A chart leaves a field empty for a controller to fill, and the server then stores nothing.
   const isLeftOpen =

@@ -14,8 +14,9 @@ export function canonical(value: unknown): string {
 /** Deep equality, in which a null is an absent value. */
 export function isSame(one: unknown, other: unknown): boolean {
   if (one === other) return true;
-  if (typeof one !== 'object' || typeof other !== 'object' || !one || !other)
+  if (typeof one !== 'object' || typeof other !== 'object' || !one || !other) {
     return (one ?? null) === (other ?? null);
+  }
   if (Array.isArray(one) || Array.isArray(other)) {
     return (
       Array.isArray(one) &&

@@ -6,7 +6,7 @@ import { listAt, valueAt } from '../object/path.ts';
 import type { KubeObject, StringMap } from '../object/types.ts';
 import { type Endpoint, PORTS } from './endpoints.ts';
 import type { Backend, Surroundings } from './model.ts';
-import { serviceStem, spellings } from './upstream-names.ts';
+import { serviceName, serviceStem, spellings } from './upstream-names.ts';
 
 const SERVER_CONTAINER_PORT = 8080;
 
@@ -25,7 +25,7 @@ export function backendOfArgoCD(argocd: KubeObject, endpoint: Endpoint, around: 
   const { name } = argocd.metadata;
   const mode = endpoint.component === 'server' ? readServerMode(argocd) : undefined;
   const port = mode ? PORTS[mode.insecure ? 'http' : 'https'] : PORTS.webhook;
-  const service = `${serviceStem(name, around)}-${endpoint.component}`;
+  const service = serviceName(name, endpoint.component, around);
   return {
     service,
     port: port.number,

@@ -42,6 +42,12 @@ export function serviceStem(argocd: string, around: Surroundings): string {
   return inUse ? argocd : shortened(argocd);
 }
 
+/** A Service cannot have the full spelling where that is too long, whichever its siblings have. */
+export function serviceName(argocd: string, suffix: string, around: Surroundings): string {
+  const name = `${serviceStem(argocd, around)}-${suffix}`;
+  return name.length > MAX_LABEL_VALUE ? spellings(argocd, suffix)[0] : name;
+}
+
 export function managedByValue(argocd: string): string {
   return argocd.length > MAX_LABEL_VALUE ? shortened(argocd) : argocd;
 }

@@ -42,8 +42,9 @@ function outsideRootPath({ endpoint, path, backend, fields }: Exposure): Problem
   const served = servedPath(ENDPOINTS[endpoint], backend.rootPath);
   // Some controllers take `/*` or a regular expression after the prefix.
   const prefix = path.replace(/\/*(\.?[*(].*)?$/, '') || '/';
-  if (!ENDPOINTS[endpoint].underRootPath || backend.rootPath === undefined || prefix === served)
+  if (!ENDPOINTS[endpoint].underRootPath || backend.rootPath === undefined || prefix === served) {
     return undefined;
+  }
   const cause = `${quote(path)} is not where the server answers, which is ${quote(served)}`;
   return problemAt(
     fields.path,

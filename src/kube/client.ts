@@ -116,9 +116,9 @@ export class KubeClient {
         this.#options.onAnswer?.(method, undefined);
         // The server may close a pooled socket just as it is reused. Writes carry preconditions, so a repeat is safe.
         if (outgoing.reusedSocket && error.code === 'ECONNRESET') resolve(this.#attempt(request));
-        else if (error.code && error.code !== 'ECONNRESET')
+        else if (error.code && error.code !== 'ECONNRESET') {
           reject(new UnreachableError(`cannot reach the API server: ${messageOf(error)}`));
-        else reject(error);
+        } else reject(error);
       });
       try {
         signal?.throwIfAborted();

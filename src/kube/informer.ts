@@ -34,7 +34,7 @@ export interface Subscription {
 }
 
 export interface Listener {
-  /** One object changed. A change that was already known through `record` is not told again. */
+  /** One object changed. What `record` has already taken in is not told again. */
   changed(type: Exclude<WatchEvent['type'], 'BOOKMARK'>, object: KubeObject): void;
   /** Anything may have changed: the store was listed anew, or its availability is different. */
   reset(): void;
@@ -71,8 +71,9 @@ export class Informer {
 
   /** Takes in a deletion of our own. */
   recordDeletion(object: KubeObject): void {
-    if (this.#stored(object)?.metadata.resourceVersion === object.metadata.resourceVersion)
+    if (this.#stored(object)?.metadata.resourceVersion === object.metadata.resourceVersion) {
       this.store.remove(object);
+    }
   }
 
   async run(listener: Listener, signal: AbortSignal): Promise<void> {
@@ -140,7 +141,8 @@ export class Informer {
     if (type === 'BOOKMARK') return;
     const stored = this.#stored(object);
     if (type === 'DELETED') {
-      if (!stored || isNewer(stored, object.metadata.resourceVersion)) return;
+      // Even a deletion of our own is told: another parent may be waiting for the name.
+      if (stored && isNewer(stored, object.metadata.resourceVersion)) return;
       this.store.remove(object);
     } else if (this.#isNews(object)) {
       this.store.put(this.#slim(object));

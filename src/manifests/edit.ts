@@ -116,8 +116,9 @@ function removal(source: string, map: YAMLMap, key: string): Omit<Splice, 'depth
 function withAssignments(original: unknown, assignments: Assignment[]): unknown {
   // Through JSON, so that what aliases shared is separate.
   const copy: unknown = JSON.parse(JSON.stringify(original));
-  for (const { path, value } of assignments)
+  for (const { path, value } of assignments) {
     Object.assign(valueAt(copy, path.slice(0, -1)) as object, { [String(path.at(-1))]: value });
+  }
   return JSON.parse(JSON.stringify(copy));
 }
 

@@ -19,8 +19,9 @@ export function expandedSize(root: unknown): number {
       return { size: typeof value === 'string' ? value.length + 1 : 1, depth: 0 };
     }
     let extent = measured.get(value);
-    if (level + (extent?.depth ?? 1) > MAX_DEPTH)
+    if (level + (extent?.depth ?? 1) > MAX_DEPTH) {
       throw new Error(`nested deeper than the limit of ${MAX_DEPTH} levels`);
+    }
     if (extent) return extent;
     extent = { size: 1, depth: 1 };
     for (const [key, part] of Object.entries(value)) {

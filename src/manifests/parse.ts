@@ -89,8 +89,9 @@ function objectsIn(
 
   if (Array.isArray(value)) return itemsOf(value, at);
   const kind = textAt(value, ['kind']);
-  if (!isRecord(value) || !kind)
+  if (!isRecord(value) || !kind) {
     throw new InputError(document, at, 'not a Kubernetes object: it has no kind');
+  }
   if (kind.endsWith('List') && 'items' in value) {
     return Array.isArray(value.items) ? itemsOf(value.items, [...at, 'items']) : [];
   }

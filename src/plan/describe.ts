@@ -28,8 +28,9 @@ export const UNRECORDED_WRITER = 'an unrecorded writer';
  */
 export function describeWrite(step: Write, isRepair: boolean): Account {
   const child = nameOf(step.child);
-  if (step.action === 'delete')
+  if (step.action === 'delete') {
     return { reason: 'Deleted', message: `Deleted ${child}, which is no longer wanted`, changes: [] };
+  }
   if (step.action === 'create') {
     if (!isRepair) return { reason: 'Created', message: `Created ${child}`, changes: [] };
     return { reason: 'DriftRepaired', message: `Created ${child} again, after it was deleted`, changes: [] };

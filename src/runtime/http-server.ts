@@ -13,10 +13,11 @@ export type Pages = Record<string, () => Page | Promise<Page>>;
 export async function serve(flag: string, address: string, pages: Pages): Promise<void> {
   if (address === '0') return;
   const [, host, port] = /^\[?(.*?)\]?:(\d+)$/.exec(address) ?? [];
-  if (!port)
+  if (!port) {
     throw new Error(
       `${flag}: ${JSON.stringify(address)} is not an address such as :8080, 127.0.0.1:8080 or 0`,
     );
+  }
 
   const routes = new Map(Object.entries(pages));
   const server = createServer((request, response) => {

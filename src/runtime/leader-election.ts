@@ -65,8 +65,9 @@ export class LeaderElector {
   async hold(signal: AbortSignal): Promise<void> {
     const remaining = (): number => Math.max(0, Math.ceil(this.#leadsUntil - performance.now()));
     while (await nap(Math.min(RETRY_MS, remaining()), signal)) {
-      if (!this.isLeading)
+      if (!this.isLeading) {
         throw new Error('lost the leader election: the Lease could not be renewed in time');
+      }
       await this.#attempt(Math.min(REQUEST_TIMEOUT_MS, remaining()));
     }
     if (!this.isLeading) return;
@@ -84,8 +85,9 @@ export class LeaderElector {
       if (this.isLeading && (await this.#claim(signal).catch(() => false))) return true;
       this.#observe(await this.#lock.read(signal));
       const holder = this.#seen.record?.holderIdentity;
-      if (!holder || holder === this.#identity || performance.now() >= this.#expiry())
+      if (!holder || holder === this.#identity || performance.now() >= this.#expiry()) {
         return await this.#claim(signal);
+      }
       this.#leadsUntil = 0;
     } catch (error) {
       this.#warn(error);

@@ -96,8 +96,9 @@ export class WorkQueue {
   #dispatch(): void {
     for (const [priority, lane] of this.#lanes.entries()) {
       for (const [key, since] of lane) {
-        if (this.#state !== 'started' || this.#running.size >= (this.#options.concurrency[priority] ?? 0))
+        if (this.#state !== 'started' || this.#running.size >= (this.#options.concurrency[priority] ?? 0)) {
           return;
+        }
         lane.delete(key);
         this.#options.observer.started(performance.now() - since);
         // The work begins after this line, so that it is known to be running if it adds its own key.

@@ -91,8 +91,9 @@ function gatewayAnswers(route: KubeObject): Answer[] {
     const ofType = (wanted: string): Answer[] =>
       conditions.filter(({ type }) => type === wanted).map((it) => passOn(it, parent));
     const accepted = ofType('Accepted');
-    if (accepted.length === 0)
+    if (accepted.length === 0) {
       return [pending(`${parent} has not answered yet; check that it exists and has a controller`)];
+    }
     return [...accepted, ...ofType('ResolvedRefs').filter(({ status }) => status !== 'True')];
   });
 }

@@ -379,6 +379,16 @@ describe('an ArgoCDExposure', () => {
     expect(await cluster.api.get(route)).toEqual(route);
   });
 
+  test("whose name is held by another exposure's child gets it once that child is gone", async () => {
+    const { parent } = await expose(cluster, { gateway: { parentRefs, httpRedirect } });
+    await cluster.sees(cluster.ref('HTTPRoute', 'public-redirect'));
+    const fields = { argocd: 'argocd', hosts: ['other.example.com'], gateway: { parentRefs } };
+    const second = await cluster.api.create(exposure(cluster.ns, fields, 'public-redirect'));
+    await cluster.seesCondition(second, saying('NameTaken', 'ArgoCDExposure public'));
+    await cluster.api.patch(parent, { spec: { gateway: { httpRedirect: null } } });
+    await cluster.seesCondition(second, { status: 'True' });
+  });
+
   test("named like one of upstream's children is refused", async () => {
     const { parent } = await expose(cluster, { ingress: {} }, {}, 'argocd-grpc');
     await cluster.seesCondition(parent, saying('ReservedName', 'another name'));

@@ -6,7 +6,14 @@ import { planChild } from '../../src/plan/plan.ts';
 import { derivedName } from '../../src/render/child.ts';
 import { desiredOf } from '../../src/render/desired.ts';
 import { argocdSpecs, exposureSpecs } from '../fixtures/arbitraries.ts';
-import { argocd, exposure, ingressClass, serverIngress, serverService } from '../fixtures/objects.ts';
+import {
+  ALL_INGRESSES,
+  argocd,
+  exposure,
+  ingressClass,
+  serverIngress,
+  serverService,
+} from '../fixtures/objects.ts';
 
 const INSTANCES = [argocd('ns', { server: { insecure: true } }, 'plain'), argocd('ns', {}, 'secure')];
 const withUid = (parent) => ({ ...parent, metadata: { ...parent.metadata, uid: 'parent' } });
@@ -114,12 +121,17 @@ test.each([
   });
 });
 
-test('any valid name gives label values and derived names that fit', () => {
+test('any valid name gives label values, backends and derived names that fit', () => {
   const names = fc.stringMatching(/^[a-z0-9][a-z0-9.-]{0,100}[a-z0-9]$/, { size: 'max' });
   const property = fc.property(names, (name) => {
     expect(derivedName(name, 'redirect')).toMatch(/^[a-z][-a-z0-9]{0,61}[a-z0-9]$/);
-    const [{ object }] = childrenOf(argocd('ns', serverIngress(), name));
-    expect(Object.values(object.metadata.labels).filter((value) => value.length > 63)).toEqual([]);
+    // As an old upstream leaves it: the server's Service has the full name, if that fits.
+    const services = name.length < 57 ? [serverService('ns', `${name}-server`)] : [];
+    const texts = childrenOf(argocd('ns', ALL_INGRESSES, name), services).flatMap(({ object }) => [
+      ...Object.values(object.metadata.labels),
+      object.spec.rules[0].http.paths[0].backend.service.name,
+    ]);
+    expect(texts.filter((text) => text.length > 63)).toEqual([]);
   });
   fc.assert(property, { seed: 1730 });
 });
