@@ -14,20 +14,12 @@ export function canonical(value: unknown): string {
 /** Deep equality, in which a null is an absent value. */
 export function isSame(one: unknown, other: unknown): boolean {
   if (one === other) return true;
-  if (typeof one !== 'object' || typeof other !== 'object' || !one || !other) {
-    return (one ?? null) === (other ?? null);
+  if (Array.isArray(one) && Array.isArray(other)) {
+    return one.length === other.length && one.every((item, index) => isSame(item, other[index]));
   }
-  if (Array.isArray(one) || Array.isArray(other)) {
-    return (
-      Array.isArray(one) &&
-      Array.isArray(other) &&
-      one.length === other.length &&
-      one.every((item, index) => isSame(item, other[index]))
-    );
-  }
-  const [these, those] = [one, other] as [Record<string, unknown>, Record<string, unknown>];
-  for (const key in these) if (!isSame(these[key], those[key])) return false;
-  for (const key in those) if (!Object.hasOwn(these, key) && !isSame(undefined, those[key])) return false;
+  if (!isRecord(one) || !isRecord(other)) return (one ?? null) === (other ?? null);
+  for (const key in one) if (!isSame(one[key], other[key])) return false;
+  for (const key in other) if (!Object.hasOwn(one, key) && !isSame(undefined, other[key])) return false;
   return true;
 }
 
