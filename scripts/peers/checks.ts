@@ -125,8 +125,13 @@ export async function checkCoexistence(scene) {
       const ours = upstreams.length > 0 && rendered.length > 0 ? [SYNCED] : [];
       assert.deepEqual((await types()).sort(), [...upstreams, ...ours].sort());
     }
+    const isFailing = (await scene.api.get(parent)).status?.conditions?.some(
+      ({ reason }) => reason === 'ErrorOccurred',
+    );
     const state = async () => [
-      await writeCount(scene.api, INGRESSES),
+      // An upstream that fails, as v0.18.0 does on a long name, sends an Update with no change on each retry.
+      isFailing || (await writeCount(scene.api, INGRESSES)),
+      await scene.ingresses(namespace),
       operator.writes().length,
       // Not the whole status: v0.6.0 flips its phase for ever, with or without this operator.
       (await scene.api.get(parent)).status?.conditions,

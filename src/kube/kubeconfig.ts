@@ -1,9 +1,9 @@
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { findHomeDir, KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { load } from 'js-yaml';
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { listAt, textAt } from '../object/path.ts';
+import { textAt } from '../object/path.ts';
 
 export interface ClusterFlags {
   kubeconfig?: string;
@@ -13,7 +13,8 @@ export interface ClusterFlags {
 /** Finds the cluster as kubectl does: `--kubeconfig`, `KUBECONFIG`, `~/.kube/config`, then the pod's own. */
 export function loadKubeConfig(flags: ClusterFlags): KubeConfig {
   const candidates = process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
-  if (candidates.length === 0) candidates.push(join(homedir(), '.kube', 'config'));
+  // Not os.homedir(), which throws for a UID that has no account, as in an OpenShift pod.
+  if (candidates.length === 0) candidates.push(join(findHomeDir() ?? '/', '.kube', 'config'));
   const files = flags.kubeconfig ? [flags.kubeconfig] : candidates.filter((file) => existsSync(file));
 
   const config = new KubeConfig();
@@ -37,11 +38,11 @@ export function defaultNamespace(config: KubeConfig): string {
 function loadFile(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    const users = listAt(load(readFileSync(file, 'utf8')), ['users']);
-    if (readFileSync(file).length > 0) config.loadFromFile(file);
+    const content = load(readFileSync(file, 'utf8'));
+    if (content) config.loadFromFile(file);
     // client-node reads a token file in a pod, but overlooks kubectl's `tokenFile` in a kubeconfig.
     config.users = config.users.map((user, index) => {
-      const tokenFile = textAt(users[index], ['user', 'tokenFile']);
+      const tokenFile = textAt(content, ['users', index, 'user', 'tokenFile']);
       if (!tokenFile) return user;
       return { ...user, authProvider: { config: { tokenFile: resolve(dirname(file), tokenFile) } } };
     });
