@@ -9,7 +9,7 @@ function resource(
   return { group, versions, kind, plural };
 }
 
-export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
+const GATEWAY_GROUP = 'gateway.networking.k8s.io';
 
 export const ARGOCD = resource('argoproj.io', ['v1beta1', 'v1alpha1'], 'ArgoCD', 'argocds');
 export const EXPOSURE = resource('argocd-ingress.dev', ['v1alpha1'], 'ArgoCDExposure', 'argocdexposures');

@@ -6,6 +6,7 @@ import { warningsOf } from '../exposure/warnings.ts';
 import { printYaml } from '../manifests/dialect.ts';
 import { InputError, type Manifest, parseManifests, splitDocuments } from '../manifests/parse.ts';
 import { readSources } from '../manifests/sources.ts';
+import { keyOf, keyOfObject } from '../object/keys.ts';
 import { printable } from '../object/text.ts';
 import { groupOf, isOfType, type KubeObject, type ResourceType } from '../object/types.ts';
 import { desiredOf } from '../render/desired.ts';
@@ -61,13 +62,9 @@ async function readManifests(flags: RenderFlags): Promise<Map<string, Manifest>>
       );
     }
     metadata.namespace ||= flags.namespace;
-    manifests.set(keyOf(kind, metadata.namespace, metadata.name), manifest);
+    manifests.set(keyOfObject(manifest.object), manifest);
   }
   return manifests;
-}
-
-function keyOf(kind: string, namespace: string | undefined, name: string): string {
-  return `${kind}/${namespace ?? ''}/${name}`;
 }
 
 function surroundingsIn(manifests: Map<string, Manifest>, namespace: string | undefined): Surroundings {

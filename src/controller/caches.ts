@@ -2,6 +2,7 @@ import type { Problem } from '../api/problem.ts';
 import { INGRESS_CLASS } from '../api/resources.ts';
 import type { Availability, Informer } from '../kube/informer.ts';
 import { resourcePath } from '../kube/paths.ts';
+import { resourceName } from '../object/keys.ts';
 import { apiVersionOf, type KubeObject, type ResourceType } from '../object/types.ts';
 
 /** The operator's informers, by kind and namespace. */
@@ -41,7 +42,7 @@ export class Caches {
   /** Why nothing can be done with a kind, if that is so. */
   problemWith(type: ResourceType, namespace: string | undefined): Problem | undefined {
     const availability = this.availability(type, namespace);
-    const api = `${type.plural}.${type.group}`;
+    const api = resourceName(type);
     if (availability.is === 'absent') {
       return {
         reason: 'ApiNotInstalled',

@@ -1,12 +1,13 @@
 import { FIELD_MANAGER } from '../api/names.ts';
 import { type KubeClient, MERGE_PATCH } from '../kube/client.ts';
+import { keyOf, keyOfObject } from '../object/keys.ts';
 import type { KubeObject, ResourceType } from '../object/types.ts';
 import { isControlledBy } from '../plan/custody.ts';
 import type { Write } from '../plan/describe.ts';
 import { type ChildId, isPaused } from '../plan/plan.ts';
 import { CHILD_KINDS } from '../render/desired.ts';
 import type { Caches } from './caches.ts';
-import { keyOf, keyOfObject, typeOfParent } from './keys.ts';
+import { typeOfParent } from './keys.ts';
 import { isWatchedAsChild } from './subscriptions.ts';
 import { StaleParentError } from './write-failures.ts';
 

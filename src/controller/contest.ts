@@ -4,7 +4,7 @@ import { type Change, UNRECORDED_WRITER } from '../plan/describe.ts';
 /** A field may be undone this often in quick succession before it counts as a fight. */
 const REPAIRS_ALLOWED = 6;
 /** A repair that stands this long has ended the fight. */
-export const QUIET_MS = 10_000;
+const QUIET_MS = 10_000;
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 15_000;
 

@@ -1,5 +1,6 @@
 import type { Problem } from '../api/problem.ts';
 import type { Difference } from '../drift/compare.ts';
+import { keyOfObject } from '../object/keys.ts';
 import { formatPath } from '../object/path.ts';
 import { quote, shortHash } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
@@ -9,7 +10,6 @@ import type { Desired } from '../render/desired.ts';
 import type { Logger } from '../runtime/logger.ts';
 import type { Children } from './children.ts';
 import { Contest } from './contest.ts';
-import { keyOfObject } from './keys.ts';
 import { type ChildRecord, startAfresh } from './ledger.ts';
 import { respondTo } from './write-failures.ts';
 

@@ -1,12 +1,13 @@
 import { GATEWAY, INGRESS_CLASS } from '../api/resources.ts';
 import type { Informer } from '../kube/informer.ts';
+import { resourceName } from '../object/keys.ts';
 import type { Page } from '../runtime/http-server.ts';
 
 /** Longer than any run of retries and time-outs within one round of an informer. */
 const STUCK_AFTER_MS = 10 * 60_000;
 
 export function describeWatch({ subscription: { type, namespace } }: Informer): string {
-  return [type.plural, type.group].filter(Boolean).join('.') + (namespace ? ` in ${namespace}` : '');
+  return resourceName(type) + (namespace ? ` in ${namespace}` : '');
 }
 
 /** Ready once the caches that every parent needs are filled and being kept up to date. An absent API is no fault. */

@@ -1,5 +1,5 @@
 import { ARGOCD, EXPOSURE } from '../api/resources.ts';
-import type { KubeObject, ResourceType } from '../object/types.ts';
+import type { ResourceType } from '../object/types.ts';
 
 /** The queue's lanes. Children come before words about them, and an edit before the backlog of a start-up. */
 export const Priority = { edit: 0, backlog: 1, editReport: 2, backlogStatus: 3, backlogEvent: 4 } as const;
@@ -13,14 +13,6 @@ export const REPORT_DELAY_MS = 200;
 export type Job = 'sync' | 'status' | 'event';
 
 export type Schedule = (job: Job, key: string, priority: number, delayMs?: number) => void;
-
-export function keyOf(kind: string, namespace: string | undefined, name: string): string {
-  return [kind, namespace, name].join('/');
-}
-
-export function keyOfObject({ kind, metadata }: KubeObject): string {
-  return keyOf(kind, metadata.namespace, metadata.name);
-}
 
 export function typeOfParent(kind: string): ResourceType {
   return kind === ARGOCD.kind ? ARGOCD : EXPOSURE;

@@ -3,6 +3,7 @@ import type { Problem } from '../api/problem.ts';
 import { ARGOCD } from '../api/resources.ts';
 import { type KubeClient, MERGE_PATCH } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
+import { keyOfObject } from '../object/keys.ts';
 import { listAt } from '../object/path.ts';
 import { shortHash } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
@@ -12,7 +13,7 @@ import { type Findings, type Statement, statusPatch, syncedOf } from '../status/
 import type { Caches } from './caches.ts';
 import { ConditionSupport } from './condition-support.ts';
 import { Events } from './events.ts';
-import { keyOfObject, parseParentKey, Priority, REPORT_DELAY_MS, type Schedule } from './keys.ts';
+import { parseParentKey, Priority, REPORT_DELAY_MS, type Schedule } from './keys.ts';
 
 interface Report {
   parent: KubeObject;

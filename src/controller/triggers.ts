@@ -1,9 +1,10 @@
 import { INGRESS_CLASS, PARENT_TYPES } from '../api/resources.ts';
 import type { Surroundings } from '../exposure/model.ts';
+import { keyOf, keyOfObject } from '../object/keys.ts';
 import { controllerOf, isOfType, type KubeObject, type ResourceType } from '../object/types.ts';
 import { Dependencies } from '../runtime/dependencies.ts';
 import type { Caches } from './caches.ts';
-import { keyOf, keyOfObject, Priority, type Schedule } from './keys.ts';
+import { Priority, type Schedule } from './keys.ts';
 import { DEFAULT_CLASS_ANNOTATION } from './subscriptions.ts';
 
 /** Turns a change to any object into passes over the parents that it concerns: those that have read it. */

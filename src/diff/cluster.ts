@@ -2,6 +2,7 @@ import type { KubeClient, Request } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
 import { hasCode } from '../kube/errors.ts';
 import { type Address, resourcePath } from '../kube/paths.ts';
+import { resourceName } from '../object/keys.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 
 const DRY_RUN = { dryRun: 'All', fieldValidation: 'Ignore' };
@@ -100,7 +101,7 @@ async function needing<Answer>(verb: string, address: Address, answer: Promise<A
   } catch (error) {
     // Admission and quotas answer 403 too.
     if (!hasCode(error, 403) || !error.message.includes(`cannot ${verb} resource`)) throw error;
-    const resource = [address.plural, groupOf(address.apiVersion)].filter(Boolean).join('.');
+    const resource = resourceName({ plural: address.plural, group: groupOf(address.apiVersion) });
     const where = address.namespace ? `in namespace ${address.namespace}` : 'cluster-wide';
     const why = verb === 'get' ? '' : ', which a dry run needs though it changes nothing';
     throw new MissingVerbError(`you lack the verb "${verb}" on ${resource} ${where}${why}`);

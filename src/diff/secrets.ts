@@ -6,7 +6,7 @@ import type { KubeObject } from '../object/types.ts';
 
 export const HIDDEN = '(hidden)';
 
-export function isSecret({ apiVersion, kind }: KubeObject): boolean {
+function isSecret({ apiVersion, kind }: KubeObject): boolean {
   return apiVersion === 'v1' && kind === 'Secret';
 }
 

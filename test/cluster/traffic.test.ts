@@ -117,13 +117,10 @@ const [label, crds] = withReal(GATEWAY_CRDS, 'gateway-api-v1.6.1').at(-1);
     const parent = await expose({ hosts: ['route.example.com'], gateway: { parentRefs } });
     await cluster.seesCondition(parent, { type: 'Ready', status: 'True', reason: 'Accepted' }, 40_000);
     await answers('route.example.com', '/applications', { code: 200, body: 'Argo CD at /applications' });
-    const everywhere = await cluster.start({ args: ['--log-level=error'] });
+    // Only an operator that watches the Gateway's namespace can know the listener.
     await cluster.operators[0].stop();
-    await cluster.api.patch(parent, { spec: { labels: { touched: 'yes' } } });
-    await cluster.sees(parent, {
-      status: { observedGeneration: 2, url: `http://route.example.com:${port}` },
-    });
-    await everywhere.quiet();
+    await cluster.start({ args: [] });
+    await cluster.sees(parent, { status: { url: `http://route.example.com:${port}` } });
   });
 
   test('the redirect route sends HTTP to HTTPS', async () => {

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
@@ -51,30 +51,43 @@ export function findBinary(program, env = process.env) {
   return firstWith([env.KUBEBUILDER_ASSETS, ...pathOf(env), ...cached], program);
 }
 
-/** Installs a program if need be. Resolves with nothing if it is one that only conda has, and there is no conda. */
+/** Installs a program if need be. Resolves with nothing if only conda has it, and conda cannot be used. */
 export async function installBinary(program, env = process.env, envtest = {}) {
   if (findBinary(program, env)) return findBinary(program, env);
   const conda = ['micromamba', 'mamba', 'conda'].map((name) => firstWith(pathOf(env), name)).find(Boolean);
   mkdirSync(cacheOf(env), { recursive: true });
-  if (conda) {
-    console.error(`Installing ${CONDA_PACKAGES[program]} from conda-forge`);
-    const create = ['create', '-q', '-y', '--override-channels', '-c', 'conda-forge'];
-    rmSync(condaPrefix(program, env), { recursive: true, force: true });
-    execFileSync(conda, [...create, '-p', condaPrefix(program, env), CONDA_PACKAGES[program]], {
-      env,
-      stdio: 'pipe',
-    });
-  } else if (ENVTEST.programs.includes(program)) {
+  if (conda) installFromCondaForge(conda, program, env);
+  if (!findBinary(program, env) && ENVTEST.programs.includes(program)) {
     await downloadEnvtest(envtestFolder(env), { ...ENVTEST, ...envtest });
   }
   return findBinary(program, env);
+}
+
+/** conda-forge does not have every package for every platform, so a failure is not the end. */
+function installFromCondaForge(conda, program, env) {
+  const prefix = condaPrefix(program, env);
+  const clear = () => rmSync(prefix, { recursive: true, force: true });
+  process.stderr.write(`Installing ${CONDA_PACKAGES[program]} from conda-forge\n`);
+  clear();
+  const args = [
+    'create',
+    '-q',
+    '-y',
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    '-p',
+    prefix,
+    CONDA_PACKAGES[program],
+  ];
+  if (spawnSync(conda, args, { env, stdio: ['ignore', 'ignore', 'inherit'] }).status !== 0) clear();
 }
 
 async function downloadEnvtest(folder, { baseUrl, version, sha512 }) {
   if (!sha512[PLATFORM])
     throw new Error(`no envtest archive is pinned for ${PLATFORM}: set KUBEBUILDER_ASSETS`);
   const url = `${baseUrl}/envtest-${version}/envtest-${version}-${PLATFORM}.tar.gz`;
-  console.error(`Downloading ${url}`);
+  process.stderr.write(`Downloading ${url}\n`);
   const response = await fetch(url);
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
   const archive = Buffer.from(await response.arrayBuffer());
