@@ -1,4 +1,4 @@
-import type { ResourceType } from '../object/types.ts';
+import { isOfType, type ResourceType } from '../object/types.ts';
 
 function resource(
   group: string,
@@ -15,6 +15,11 @@ export const ARGOCD = resource('argoproj.io', ['v1beta1', 'v1alpha1'], 'ArgoCD',
 export const EXPOSURE = resource('argocd-ingress.dev', ['v1alpha1'], 'ArgoCDExposure', 'argocdexposures');
 
 export const PARENT_TYPES = [ARGOCD, EXPOSURE];
+
+/** Takes an object or a reference to one. */
+export function isParent(object: { apiVersion: string; kind: string }): boolean {
+  return PARENT_TYPES.some((type) => isOfType(object, type));
+}
 
 export const SERVICE = resource('', ['v1'], 'Service', 'services');
 export const INGRESS = resource('networking.k8s.io', ['v1'], 'Ingress', 'ingresses');

@@ -9,8 +9,8 @@ import { Connection } from '../kube/connection.ts';
 import { type ClusterFlags, defaultNamespace, loadKubeConfig } from '../kube/kubeconfig.ts';
 import { type Document, type Manifest, parseManifests, splitDocuments } from '../manifests/parse.ts';
 import { readSources } from '../manifests/sources.ts';
-import { printable } from '../object/text.ts';
 import { USER_AGENT } from './version.ts';
+import { warn } from './warn.ts';
 
 export interface DiffFlags extends ClusterFlags {
   filename: string[];
@@ -75,7 +75,6 @@ async function outputOf(flags: DiffFlags, documents: Document[], inspections: In
   }
 
   // A fix has no room for verdicts, so what decides the exit code is told beside it.
-  const warn = (message: string): unknown => process.stderr.write(`warning: ${printable(message)}\n`);
   for (const inspection of inspections) {
     const { status, reason } = inspection;
     if (status === 'Error') warn(`${nameOf(inspection)} could not be checked: ${reason ?? ''}`);

@@ -1,5 +1,5 @@
 import type { Problem } from '../api/problem.ts';
-import { INGRESS, PARENT_TYPES, SERVICE } from '../api/resources.ts';
+import { INGRESS, isParent, PARENT_TYPES, SERVICE } from '../api/resources.ts';
 import { intentsOf } from '../exposure/intents.ts';
 import type { Surroundings } from '../exposure/model.ts';
 import { warningsOf } from '../exposure/warnings.ts';
@@ -7,9 +7,9 @@ import { printYaml } from '../manifests/dialect.ts';
 import { InputError, type Manifest, parseManifests, splitDocuments } from '../manifests/parse.ts';
 import { readSources } from '../manifests/sources.ts';
 import { keyOf, keyOfObject } from '../object/keys.ts';
-import { printable } from '../object/text.ts';
-import { groupOf, isOfType, type KubeObject, type ResourceType } from '../object/types.ts';
+import { groupOf, type KubeObject, type ResourceType } from '../object/types.ts';
 import { desiredOf } from '../render/desired.ts';
+import { warn } from './warn.ts';
 
 export interface RenderFlags {
   filename: string[];
@@ -21,9 +21,7 @@ const TYPES_READ = [...PARENT_TYPES, SERVICE, INGRESS];
 
 export async function render(flags: RenderFlags): Promise<void> {
   const manifests = await readManifests(flags);
-  const parents = [...manifests.values()].filter(({ object }) =>
-    PARENT_TYPES.some((type) => isOfType(object, type)),
-  );
+  const parents = [...manifests.values()].filter(({ object }) => isParent(object));
 
   const children: KubeObject[] = [];
   const warnings = parents.length > 0 ? [] : ['the input holds no ArgoCD and no ArgoCDExposure'];
@@ -40,7 +38,7 @@ export async function render(flags: RenderFlags): Promise<void> {
       warnings.push(`${document.file}: ${describe(parent, warning)}`);
     }
   }
-  process.stderr.write(warnings.map((warning) => `warning: ${printable(warning)}\n`).join(''));
+  warnings.forEach(warn);
   process.stdout.write(children.map(printYaml).join('---\n'));
 }
 

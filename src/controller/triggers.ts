@@ -1,7 +1,7 @@
-import { INGRESS_CLASS, PARENT_TYPES } from '../api/resources.ts';
+import { INGRESS_CLASS, isParent, PARENT_TYPES } from '../api/resources.ts';
 import type { Surroundings } from '../exposure/model.ts';
 import { keyOf, keyOfObject } from '../object/keys.ts';
-import { controllerOf, isOfType, type KubeObject, type ResourceType } from '../object/types.ts';
+import { controllerOf, type KubeObject, type ResourceType } from '../object/types.ts';
 import { Dependencies } from '../runtime/dependencies.ts';
 import type { Caches } from './caches.ts';
 import { Priority, type Schedule } from './keys.ts';
@@ -47,9 +47,9 @@ export class Triggers {
       return;
     }
     const keys = [...this.#reads.readersOf(keyOfObject(object))];
-    if (PARENT_TYPES.some((type) => isOfType(object, type))) keys.push(keyOfObject(object));
+    if (isParent(object)) keys.push(keyOfObject(object));
     const owner = controllerOf(object);
-    if (owner && PARENT_TYPES.some((type) => isOfType(owner, type))) {
+    if (owner && isParent(owner)) {
       keys.push(keyOf(owner.kind, object.metadata.namespace, owner.name));
     }
     for (const key of keys) this.#schedule('sync', key, Priority.edit);

@@ -1,4 +1,4 @@
-import { formatPath, type Path, textAt } from '../object/path.ts';
+import { formatStep, type Path, textAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
 import { Ownership } from './ownership.ts';
 import { partsOf, type Place, trailOf, type TrailStep } from './places.ts';
@@ -65,7 +65,7 @@ export function compare({ expected, live, defaulted = expected }: Comparison, po
 /** As in `spec.containers[name=web].args[0]`. */
 export function formatTrail(trail: TrailStep[]): string {
   const parts = trail.map(({ live, key }, index) => {
-    if (!key) return index === 0 ? formatPath([live]) : formatPath(['_', live]).slice(1);
+    if (!key) return formatStep(live, index);
     const plain = (value: unknown): string => JSON.stringify(value ?? null).replace(/^"([-\w./]+)"$/, '$1');
     return `[${Object.entries(key)
       .map(([field, value]) => `${field}=${plain(value)}`)

@@ -31,12 +31,13 @@ export function startsWith(path: Path, prefix: Path): boolean {
 
 /** As in `spec.rules[0].host` and `metadata.labels["app.kubernetes.io/name"]`. */
 export function formatPath(path: Path): string {
-  return path
-    .map((step, index) => {
-      if (typeof step === 'number' || !/^[A-Za-z_]\w*$/.test(step)) return `[${JSON.stringify(step)}]`;
-      return index === 0 ? step : `.${step}`;
-    })
-    .join('');
+  return path.map(formatStep).join('');
+}
+
+/** One step of `formatPath`, at position `index` of its path. */
+export function formatStep(step: string | number, index: number): string {
+  if (typeof step === 'number' || !/^[A-Za-z_]\w*$/.test(step)) return `[${JSON.stringify(step)}]`;
+  return index === 0 ? step : `.${step}`;
 }
 
 /** The API server reads `null` as absent, and so must whatever predicts it. */

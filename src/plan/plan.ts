@@ -66,10 +66,9 @@ export function planChild(desired: Desired, live: KubeObject | undefined, situat
 
   const expected = expectedOn(desired, live);
   const all = driftOf(desired.kind, expected, live, situation);
-  const drift = all.filter(({ path }) => !isUnder(path, desired.kind.immutable));
-  const refusals = all
-    .filter((difference) => !drift.includes(difference))
-    .map((fixed) => refuseChange(child, fixed));
+  const isImmutable = ({ path }: Difference): boolean => isUnder(path, desired.kind.immutable);
+  const drift = all.filter((difference) => !isImmutable(difference));
+  const refusals = all.filter(isImmutable).map((fixed) => refuseChange(child, fixed));
   const adopts = custody.is === 'adoptable';
   if (adopts) drift.push(ownerDifference(desired.object, live));
   if (drift.length === 0) return [{ action: 'unchanged', child, desired, live }, ...refusals];
