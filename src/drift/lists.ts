@@ -1,6 +1,6 @@
 // Which item of one list is which item of another, and whether their order means anything.
 import { textAt, valueAt } from '../object/path.ts';
-import { canonical } from './values.ts';
+import { canonical, isSame } from './values.ts';
 
 /** Atomic lists that are sets in all but name. */
 const UNORDERED = new Set([
@@ -17,7 +17,7 @@ export function pairItems(
   to: unknown[],
   keys: string[] | undefined,
 ): (number | undefined)[] {
-  if (!keys && from.length === 1 && to.length === 1) return [0];
+  if (isSame(from, to) || (!keys && from.length === 1 && to.length === 1)) return [...from.keys()];
   const identities: ((item: unknown) => string | undefined)[] = keys
     ? [(item) => canonical(keys.map((key) => valueAt(item, [key])))]
     : [canonical, (item) => textAt(item, ['name']), () => ''];

@@ -102,12 +102,14 @@ function itemsOf(
       isMentioned: place.expected !== undefined,
     });
   };
+  const isUnchanged = (index: number, position: number | undefined): boolean =>
+    isSame(expected[toExpected[index] ?? -1], live[position ?? -1]);
   const paired = new Set(toLive);
   const added = [...live.keys()].filter((position) => !paired.has(position));
   const isAtomic = place.ownership.isAtomic || place.ownership.owners.length === 0;
   return {
     parts: [
-      ...toLive.map((position, index) => part(index, position)),
+      ...toLive.flatMap((position, index) => (isUnchanged(index, position) ? [] : part(index, position))),
       ...added.map((position) => part(undefined, position)),
     ],
     isReordered: !isInOrder(toLive) && orderMatters(place.above?.step.live, live, isAtomic),
