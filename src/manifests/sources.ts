@@ -1,5 +1,4 @@
-import { createReadStream } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { createReadStream, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../object/text.ts';
 
@@ -14,12 +13,10 @@ export interface Source {
 export async function readSources(paths: string[]): Promise<Source[]> {
   const sources: Source[] = [];
   let bytesLeft = MAX_INPUT_MIB * 2 ** 20;
-  for (const path of (await Promise.all([...new Set(paths)].map(filesAt))).flat()) {
+  for (const path of [...new Set(paths)].flatMap(filesAt)) {
     const file = path === '-' ? 'standard input' : path;
     const chunks: Buffer[] = [];
-    for await (const chunk of (path === '-'
-      ? process.stdin
-      : createReadStream(path)) as AsyncIterable<Buffer>) {
+    for await (const chunk of path === '-' ? (process.stdin as AsyncIterable<Buffer>) : chunksOf(path)) {
       bytesLeft -= chunk.length;
       if (bytesLeft < 0) throw new Error(`${file}: the input is over the limit of ${MAX_INPUT_MIB} MiB`);
       chunks.push(chunk);
@@ -29,18 +26,28 @@ export async function readSources(paths: string[]): Promise<Source[]> {
   return sources;
 }
 
-async function filesAt(path: string): Promise<string[]> {
+/** A stream is slow to set up, so it is kept for what may never end, such as a pipe. */
+function chunksOf(path: string): Iterable<Buffer> | AsyncIterable<Buffer> {
+  const stats = statSync(path);
+  return stats.isFile() && stats.size <= MAX_INPUT_MIB * 2 ** 20
+    ? [readFileSync(path)]
+    : createReadStream(path);
+}
+
+function filesAt(path: string): string[] {
   try {
-    if (path === '-' || !(await stat(path)).isDirectory()) return [path];
+    if (path === '-' || !statSync(path).isDirectory()) return [path];
   } catch (error) {
     throw new Error(`cannot read ${path}: ${messageOf(error)}`, { cause: error });
   }
   // Hidden entries are editors' and tools' own: `.git`, `.github`, lock files.
-  const entries = (await readdir(path, { withFileTypes: true })).filter(
+  const entries = readdirSync(path, { withFileTypes: true }).filter(
     (entry) => !entry.name.startsWith('.') && (entry.isDirectory() || /\.(ya?ml|json)$/i.test(entry.name)),
   );
-  const names = entries.map((entry) => join(path, entry.name)).sort();
-  return (await Promise.all(names.map(filesAt))).flat();
+  return entries
+    .map((entry) => join(path, entry.name))
+    .sort()
+    .flatMap(filesAt);
 }
 
 function decode(file: string, bytes: Buffer): string {
