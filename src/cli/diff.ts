@@ -7,8 +7,8 @@ import { jsonReport, nameOf, summaryOf, textReport } from '../diff/report.ts';
 import { KubeClient } from '../kube/client.ts';
 import { Connection } from '../kube/connection.ts';
 import { type ClusterFlags, defaultNamespace, loadKubeConfig } from '../kube/kubeconfig.ts';
-import { type Document, type Manifest, parseManifests, splitDocuments } from '../manifests/parse.ts';
-import { readSources } from '../manifests/sources.ts';
+import { type Document, type Manifest, parseManifests } from '../manifests/parse.ts';
+import { readDocuments } from './input.ts';
 import { USER_AGENT } from './version.ts';
 import { warn } from './warn.ts';
 
@@ -20,19 +20,23 @@ export interface DiffFlags extends ClusterFlags {
   foreignManager?: string[];
 }
 
-const MAX_CONNECTIONS = 12;
+/** Enough to keep every connection busy, and few enough that what was read is still fresh at its dry run. */
+const OBJECTS_AT_ONCE = 64;
 /** A TLS handshake costs as much as several requests, so a small job gets few connections. */
-const OBJECTS_PER_CONNECTION = 12;
+const CONNECTIONS = { min: 3, max: 12, objectsForEach: 16 };
 const PROGRESS_EVERY_MS = 400;
 
 export async function diff(flags: DiffFlags): Promise<void> {
-  const documents = (await readSources(flags.filename)).flatMap(splitDocuments);
+  const documents = await readDocuments(flags.filename);
   const manifests = parseManifests(documents);
   // An empty input is most often a `helm template` that failed, which must not pass for "no drift".
   if (manifests.length === 0) throw new Error('the input holds no Kubernetes objects');
 
   const config = loadKubeConfig(flags);
-  const client = new KubeClient(new Connection(() => config), { userAgent: USER_AGENT });
+  const client = new KubeClient(new Connection(() => config), {
+    userAgent: USER_AGENT,
+    connections: connectionsFor(manifests.length),
+  });
   const cluster = new Cluster(
     client,
     flags.namespace ?? defaultNamespace(config),
@@ -43,13 +47,18 @@ export async function diff(flags: DiffFlags): Promise<void> {
     manifests,
   );
 
-  process.stdout.write(await outputOf(flags, documents, inspections));
   const { drift, errors } = summaryOf(inspections);
   process.exitCode = errors > 0 ? 2 : Number(drift > 0);
+  process.stdout.write(await outputOf(flags, documents, inspections));
+}
+
+function connectionsFor(objects: number): number {
+  const { min, max, objectsForEach } = CONNECTIONS;
+  return Math.min(max, Math.max(min, Math.ceil(objects / objectsForEach)));
 }
 
 async function inspectAll(inspector: Inspector, manifests: Manifest[]): Promise<Inspection[]> {
-  const limit = pLimit(Math.min(Math.ceil(manifests.length / OBJECTS_PER_CONNECTION), MAX_CONNECTIONS));
+  const limit = pLimit(OBJECTS_AT_ONCE);
   const show = (text: string): unknown => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
   const progress = setInterval(() => {
     show(

@@ -4,11 +4,11 @@ import { intentsOf } from '../exposure/intents.ts';
 import type { Surroundings } from '../exposure/model.ts';
 import { warningsOf } from '../exposure/warnings.ts';
 import { printYaml } from '../manifests/dialect.ts';
-import { InputError, type Manifest, parseManifests, splitDocuments } from '../manifests/parse.ts';
-import { readSources } from '../manifests/sources.ts';
+import { InputError, type Manifest, parseManifests } from '../manifests/parse.ts';
 import { keyOf, keyOfObject } from '../object/keys.ts';
 import { groupOf, type KubeObject, type ResourceType } from '../object/types.ts';
 import { desiredOf } from '../render/desired.ts';
+import { readDocuments } from './input.ts';
 import { warn } from './warn.ts';
 
 export interface RenderFlags {
@@ -46,7 +46,7 @@ export async function render(flags: RenderFlags): Promise<void> {
 async function readManifests(flags: RenderFlags): Promise<Map<string, Manifest>> {
   const typeLike = (kind: string): ResourceType | undefined =>
     TYPES_READ.find((type) => type.kind.toLowerCase() === kind.toLowerCase());
-  const documents = (await readSources(flags.filename)).flatMap(splitDocuments);
+  const documents = await readDocuments(flags.filename);
   const manifests = new Map<string, Manifest>();
   for (const manifest of parseManifests(documents, (kind) => typeLike(kind) !== undefined)) {
     const { apiVersion, kind, metadata } = manifest.object;

@@ -59,7 +59,8 @@ export class Cluster {
     try {
       return await this.#dryRun('update', address, {
         method: 'PUT',
-        body: as({ name, resourceVersion: live.metadata.resourceVersion }),
+        // One empty entry turns off the tracking of owners, which is most of the server's work and of its answer.
+        body: as({ name, resourceVersion: live.metadata.resourceVersion, managedFields: [{}] }),
       });
     } catch (refusal) {
       // An immutable field differs, or was generated, as a Job's selector is. A namesake can still be tried out.

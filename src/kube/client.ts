@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf } from '../object/text.ts';
 import type { Connection } from './connection.ts';
 import { ApiError, hasCode, UnreachableError } from './errors.ts';
@@ -25,6 +26,8 @@ export interface Request {
 
 export interface ClientOptions {
   userAgent: string;
+  /** How many calls of `send` may run at once, each on a connection of its own. The rest wait their turn. */
+  connections?: number;
   /** Runs just before each attempt is sent, and may throw to stop it. */
   beforeSend?: (method: string) => void;
   /** Gets the status code of each attempt, or nothing if there was no answer. */
@@ -35,14 +38,16 @@ export interface ClientOptions {
 export class KubeClient {
   readonly #connection: Connection;
   readonly #options: ClientOptions;
+  readonly #inTurn: LimitFunction;
 
   constructor(connection: Connection, options: ClientOptions) {
     this.#connection = connection;
     this.#options = options;
+    this.#inTurn = pLimit(options.connections ?? Infinity);
   }
 
   async send<Answer>(request: Request): Promise<Answer> {
-    return JSON.parse(await readText(await this.stream(request))) as Answer;
+    return JSON.parse(await this.#inTurn(async () => readText(await this.stream(request)))) as Answer;
   }
 
   /** Like `send`, but something that does not exist is `undefined`. */

@@ -5,6 +5,7 @@ import { createSecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../object/text.ts';
+import { uptimeMs } from '../runtime/clock.ts';
 import { UnreachableError } from './errors.ts';
 
 const CREDENTIALS_MAX_AGE_MS = 10_000;
@@ -31,8 +32,8 @@ export class Connection {
   }
 
   async open(method: string, path: string, headers: http.OutgoingHttpHeaders): Promise<http.ClientRequest> {
-    if (!this.#session || performance.now() > this.#expires) {
-      this.#expires = performance.now() + CREDENTIALS_MAX_AGE_MS;
+    if (!this.#session || uptimeMs() > this.#expires) {
+      this.#expires = uptimeMs() + CREDENTIALS_MAX_AGE_MS;
       this.#session = this.#authenticate().catch((error: unknown) => {
         this.forgetCredentials();
         throw new UnreachableError(`cannot authenticate to the API server: ${messageOf(error)}`);

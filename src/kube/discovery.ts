@@ -1,3 +1,4 @@
+import { uptimeMs } from '../runtime/clock.ts';
 import type { KubeClient } from './client.ts';
 import { apiPath } from './paths.ts';
 
@@ -23,10 +24,10 @@ export class Discovery {
   /** `undefined` means that the kind is absent. An API that is merely unavailable throws. */
   async find(apiVersion: string, kind: string): Promise<ApiResource | undefined> {
     let answer = this.#answers.get(apiVersion);
-    if (!answer || performance.now() > answer.expires) {
+    if (!answer || uptimeMs() > answer.expires) {
       const list = this.#client.find<{ resources: ApiResource[] }>({ path: apiPath(apiVersion) });
       answer = {
-        expires: performance.now() + this.#maxAgeMs,
+        expires: uptimeMs() + this.#maxAgeMs,
         resources: list.then((it) => it?.resources ?? []),
       };
       this.#answers.set(apiVersion, answer);

@@ -6,9 +6,14 @@ import { setFlagsFromString } from 'node:v8';
  */
 export function keepFootprintSmall(): void {
   // The optimising compilers cost more on a fleet's first pass, in CPU and memory, than their code ever saves.
-  setFlagsFromString('--no-opt');
-  setFlagsFromString('--no-maglev');
+  skipOptimisingCompilers();
   // Left alone, the young generation grows to 32 MiB, and the old one to four times what is alive.
   setFlagsFromString('--semi-space-growth-factor=1');
   setFlagsFromString('--heap-growing-percent=50');
+}
+
+/** Call it late: once a flag has changed, Node's own modules no longer load from their code cache. */
+export function skipOptimisingCompilers(): void {
+  setFlagsFromString('--no-opt');
+  setFlagsFromString('--no-maglev');
 }
