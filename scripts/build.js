@@ -1,7 +1,9 @@
 // Bundles src/ and its libraries into dist/, which is all that the npm package and the image need.
 import { build } from 'esbuild';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -10,12 +12,39 @@ const PARTS = ['cli/run', 'cli/render', 'cli/diff', 'cli/failure', 'diff/fixed-m
   (part) => `src/${part}.ts`,
 );
 
+/** The bundles that src/cli/bin.ts starts from bytecode, and the Node that can use it. */
+const BYTECODE = {
+  bundles: ['./main.cjs', './diff.cjs', './render.cjs'],
+  runtime: [process.version, statSync(process.execPath).size].join(),
+  wrapper: ['(function (require, module) {', '\n})'],
+};
+
 const separateParts = {
   name: 'separate-parts',
   setup(bundler) {
     bundler.onResolve({ filter: /\.ts$/ }, ({ kind, path }) =>
       kind === 'dynamic-import' ? { path: `./${basename(path, '.ts')}.cjs`, external: true } : undefined,
     );
+  },
+};
+
+/** What client-node imports for every kubeconfig, though few use it. Each is a bundle that is loaded on first use. */
+const RARE_LIBRARIES = ['hpagent', 'jsonpath-plus', 'openid-client', 'socks-proxy-agent'];
+
+const deferRareLibraries = {
+  name: 'defer-rare-libraries',
+  setup(bundler) {
+    bundler.onResolve({ filter: new RegExp(`^(${RARE_LIBRARIES.join('|')})$`) }, ({ kind, path }) =>
+      kind === 'entry-point' ? undefined : { path, namespace: 'deferred' },
+    );
+    bundler.onResolve({ filter: /./, namespace: 'deferred' }, ({ path }) => ({ path, external: true }));
+    bundler.onLoad({ filter: /./, namespace: 'deferred' }, async ({ path }) => {
+      const names = Object.keys(await import(path));
+      const getters = names.map(
+        (name) => `get ${JSON.stringify(name)}() { return load()[${JSON.stringify(name)}] }`,
+      );
+      return { contents: `const load = () => require('./${path}.cjs'); module.exports = { ${getters} };` };
+    });
   },
 };
 
@@ -42,8 +71,10 @@ const slimLibraries = {
 const { metafile } = await build({
   metafile: true,
   entryPoints: {
-    'argocd-ingress': 'src/cli/main.ts',
+    'argocd-ingress': 'src/cli/bin.ts',
+    main: 'src/cli/main.ts',
     ...Object.fromEntries(PARTS.map((file) => [basename(file, '.ts'), file])),
+    ...Object.fromEntries(RARE_LIBRARIES.map((name) => [name, name])),
   },
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
@@ -54,10 +85,18 @@ const { metafile } = await build({
   // Node starts CommonJS sooner, and importing one of its own modules as ESM loads all of that module's lazy parts.
   format: 'cjs',
   target: 'node20.19',
-  define: { PACKAGE_VERSION: JSON.stringify(version) },
-  plugins: [slimLibraries, separateParts],
+  define: { PACKAGE_VERSION: JSON.stringify(version), BYTECODE: JSON.stringify(BYTECODE) },
+  plugins: [deferRareLibraries, slimLibraries, separateParts],
   logLevel: 'warning',
 });
+
+for (const file of BYTECODE.bundles.map((bundle) => join('dist', bundle))) {
+  // Every function is compiled now. The flag goes back first, since bytecode is valid only under the same flags.
+  setFlagsFromString('--no-lazy');
+  const script = new Script(BYTECODE.wrapper.join(readFileSync(file, 'utf8')));
+  setFlagsFromString('--lazy');
+  writeFileSync(`${file}.bytecode`, script.createCachedData());
+}
 
 // The libraries' licences ask for their notices to travel with their code.
 const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));

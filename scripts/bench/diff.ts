@@ -42,7 +42,7 @@ export async function benchDiff() {
         'The argo-cd 8.6.3 chart',
         'argo-cd',
         join(REFERENCE_DATA, 'cases/argo-cd-8.6.3.yaml'),
-        11,
+        41,
       );
     await race(plane, '1000 mixed objects', 'mixed', plane.file('mixed.yaml'), 3);
   } finally {
