@@ -29,7 +29,7 @@ const separateParts = {
 };
 
 /** What client-node imports for every kubeconfig, though few use it. Each is a bundle that is loaded on first use. */
-const RARE_LIBRARIES = ['hpagent', 'jsonpath-plus', 'openid-client', 'socks-proxy-agent'];
+const RARE_LIBRARIES = ['hpagent', 'jsonpath-plus', 'socks-proxy-agent'];
 
 const deferRareLibraries = {
   name: 'defer-rare-libraries',
@@ -57,6 +57,7 @@ const slimLibraries = {
         ? { path: resolve('src/controller/base-class-imports.ts') }
         : undefined,
     );
+    bundler.onResolve({ filter: /^openid-client$/ }, () => ({ path: resolve('src/kube/oidc-refresh.ts') }));
     // KubeConfig imports the generated API and node-fetch only to make API clients, which is never asked of it.
     bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ path }) => ({
       path,

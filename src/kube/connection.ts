@@ -1,7 +1,7 @@
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import http from 'node:http';
 import https from 'node:https';
-import { createSecureContext } from 'node:tls';
+import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../object/text.ts';
@@ -36,7 +36,10 @@ export class Connection {
       this.#expires = uptimeMs() + CREDENTIALS_MAX_AGE_MS;
       this.#session = this.#authenticate().catch((error: unknown) => {
         this.forgetCredentials();
-        throw new UnreachableError(`cannot authenticate to the API server: ${messageOf(error)}`);
+        // A parser's error quotes the text, which is a credential.
+        const cause =
+          error instanceof SyntaxError ? 'a credential or its plugin gave no valid JSON' : messageOf(error);
+        throw new UnreachableError(`cannot authenticate to the API server: ${cause}`);
       });
     }
     const session = await this.#session;
@@ -63,32 +66,38 @@ export class Connection {
 
   async #authenticate(): Promise<Session> {
     const config = (this.#config ??= this.#load());
-    const server = new URL(config.getCurrentCluster()?.server ?? '');
+    const cluster = config.getCurrentCluster();
+    const server = new URL(cluster?.server ?? '');
+    const { protocol, hostname, port } = urlToHttpOptions(server);
     const applied: https.RequestOptions = {};
     await config.applyToHTTPSOptions(applied);
 
     const identity = [server.href, applied.ca, applied.cert, applied.key];
     if (!this.#pool || !isDeepStrictEqual(this.#pool.identity, identity)) {
       this.dropIdle();
-      // The agent is client-node's, since it knows the proxy settings. It offers no way to ask for keep-alive.
-      const agent = Object.assign(applied.agent as https.Agent, { keepAlive: true });
-      // Left as they are, the certificates are parsed for each connection and copied into a key for each request.
-      const { ca, cert, key } = applied;
-      Object.assign(agent.options, {
-        secureContext: createSecureContext({ ca, cert, key }),
-        ca: undefined,
-        cert: undefined,
-        key: undefined,
-      });
-      this.#pool = { agent, identity };
+      this.#pool = { agent: pooledAgent(applied, cluster?.tlsServerName || hostname || ''), identity };
     }
     const headers = { ...(applied.headers as http.OutgoingHttpHeaders) };
     if (typeof headers.Authorization === 'string') headers.Authorization = headers.Authorization.trim();
-    const { protocol, hostname, port } = urlToHttpOptions(server);
     return {
       options: { protocol, hostname, port, auth: applied.auth, agent: this.#pool.agent },
       headers,
       pathPrefix: server.pathname.replace(/\/$/, ''),
     };
   }
+}
+
+/** The agent is client-node's, since it knows the proxy settings. It offers no way to ask for keep-alive. */
+function pooledAgent({ agent, ca, cert, key }: https.RequestOptions, serverName: string): http.Agent {
+  const pooled = Object.assign(agent as https.Agent, { keepAlive: true });
+  Object.assign(pooled.options, {
+    // Left as they are, the certificates are parsed for each connection and copied into a key for each request.
+    secureContext: createSecureContext({ ca, cert, key }),
+    ca: undefined,
+    cert: undefined,
+    key: undefined,
+    // The SOCKS agent drops an IP address, and Node would then look for `localhost` in the certificate.
+    checkServerIdentity: (_: string, peer: PeerCertificate) => checkServerIdentity(serverName, peer),
+  });
+  return pooled;
 }

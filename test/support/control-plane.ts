@@ -102,11 +102,12 @@ export class ControlPlane {
     return join(this.folder, name);
   }
 
-  writeKubeconfig({ port = this.port, user = { token: this.token }, namespace } = {}) {
+  writeKubeconfig({ port = this.port, user = { token: this.token }, namespace, cluster: more } = {}) {
     const file = this.file(`kubeconfig-${this.#serial++}`);
     const cluster = {
       server: `https://127.0.0.1:${port}`,
       'certificate-authority': this.file('apiserver.crt'),
+      ...more,
     };
     const config = {
       apiVersion: 'v1',

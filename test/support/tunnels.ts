@@ -1,0 +1,33 @@
+import { once } from 'node:events';
+import { createServer as createHttpServer } from 'node:http';
+import { connect, createServer } from 'node:net';
+
+const SOCKS_NO_AUTHENTICATION = Buffer.from([5, 0]);
+const SOCKS_GRANTED = Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
+
+const SERVERS = {
+  http: (join) =>
+    createHttpServer().on('connect', (_, socket) => {
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      join(socket);
+    }),
+  socks5: (join) =>
+    createServer(async (socket) => {
+      for (const answer of [SOCKS_NO_AUTHENTICATION, SOCKS_GRANTED]) {
+        await once(socket, 'data');
+        socket.write(answer);
+      }
+      join(socket);
+    }),
+};
+
+/** A proxy for a kubeconfig's `proxy-url`. Whatever it is asked for, it leads to `port` on loopback. */
+export async function startTunnel(protocol, port) {
+  const server = SERVERS[protocol]((socket) => {
+    const onward = connect(port, '127.0.0.1').on('error', () => socket.destroy());
+    socket.on('error', () => onward.destroy());
+    socket.pipe(onward).pipe(socket);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return { url: `${protocol}://127.0.0.1:${server.address().port}`, stop: () => server.close() };
+}
