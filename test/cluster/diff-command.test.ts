@@ -61,6 +61,18 @@ To quiet Argo CD about 1 default, use -o manifests or -o ignore-differences.
   expect((await diff(cluster, manifests, ['--all'])).stdout).toMatch(/dnsPolicy[^]*Foreign[^]*clusterIP/);
 });
 
+test.each([
+  [10, 3],
+  [300, 12],
+])('%i objects share at most %i connections', async (count, connections) => {
+  const manifests = Array.from({ length: count }, (_, index) => configMap(`absent-${index}`));
+  const proxy = await Proxy.start(cluster.plane);
+  const kubeconfig = cluster.plane.writeKubeconfig({ port: proxy.port });
+  const { summary } = await diffReport(cluster, manifests, [], kubeconfig).finally(() => proxy.stop());
+  expect(summary.drift).toBe(count);
+  expect(proxy.connections).toBeLessThanOrEqual(connections);
+});
+
 test('an object that cannot be checked gets a reason, and the others their verdicts', async () => {
   await kubectlApply(cluster, 'server-side', [deployment(), configMap('fine')]);
   const gadgets = crd({ group: 'example.com', kind: 'Gadget', plural: 'gadgets' });
