@@ -13,7 +13,7 @@ export async function benchRender() {
       .join('---\n');
     const [floors, ours] = [[], []];
     for (let round = 0; round < 5; round++) {
-      floors.push(await timed(() => runProcess(process.execPath, ['-e', '0'])));
+      floors.push(await timed(() => runProcess(process.execPath, ['-e', '0'], { env: {} })));
       ours.push(await timed(async () => assert.equal((await cli(['render', '-f', '-'], { input })).code, 0)));
     }
     report(`${size} ArgoCDs`, median(ours), { name: 'an empty Node process', value: median(floors) });
