@@ -44,6 +44,8 @@ export function assign(
   )) {
     text += document.text.slice(done, splice.start) + splice.text;
     done = splice.end;
+    // An empty value ends where its comment starts, and a comment needs a space before it.
+    if (/^[ \t]#/.test(document.text.slice(done - 1, done + 1))) text += ' ';
   }
   text += document.text.slice(done);
 
@@ -105,6 +107,8 @@ function removal(source: string, map: YAMLMap, key: string): Omit<Splice, 'depth
   const index = spans.findIndex(({ start }) => start === stepInto(map, key)?.start);
   const [before, span, after] = [spans[index - 1], spans[index], spans[index + 1]];
   if (!span) return undefined;
+  // Without its only key, a block map would be read as a null.
+  if (!map.flow && spans.length === 1) return { ...span, text: '{}' };
   const lineStart = source.lastIndexOf('\n', span.start) + 1;
   if (!map.flow && source.slice(lineStart, span.start).trim() === '') {
     return { start: lineStart, end: source.indexOf('\n', span.end - 1) + 1 || source.length, text: '' };

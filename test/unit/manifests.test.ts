@@ -57,6 +57,12 @@ test.each([
   ['{"a": {"b": 1}}', [set('a.c', 'x')], '{"a": {"b": 1, "c": "x"}}'],
   ['a: "1" # kept\nb:\n', [set('a', '0'), set('b', 1)], 'a: "0" # kept\nb: 1\n'],
   ['a: &x\n  b: 1\nc: *x\n', [set('a.d', 1), set('c.d', 1)], 'a: &x\n  b: 1\n  d: 1\nc: *x\n'],
+  ['a:\n  b:\n  c: 1\nd: 1\n', [set('a.b', undefined)], 'a:\n  c: 1\nd: 1\n'],
+  ['a:\n  c: 1\n  b:\n    \n# kept\nd: 1\n', [set('a.b', undefined)], 'a:\n  c: 1\n    \n# kept\nd: 1\n'],
+  ['a:\n  b:\nd: 1 # kept\n', [set('a.b', undefined)], 'a:\n  {}\nd: 1 # kept\n'],
+  ['a:\n  b: # why\nd: 1\n', [set('a.b', undefined)], 'a:\n  {} # why\nd: 1\n'],
+  ['a: # why\nd: 1\n', [set('a', 1)], 'a: 1 # why\nd: 1\n'],
+  ['l:\n- a:\n  b: 1 # kept\n', [set('l.0.a', undefined)], 'l:\n- b: 1 # kept\n'],
   ['a: 1 # kept\nb: {}\nc: 1\n', [set('b', undefined)], 'a: 1 # kept\nc: 1\n'],
   [
     'l:\n- a: 0\n  b: {c: 1, d: 0}\n',
