@@ -6,6 +6,7 @@ import type { Manifest } from '../manifests/parse.ts';
 import { textAt } from '../object/path.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 import type { Cluster } from './cluster.ts';
+import { withNulls } from './nulls.ts';
 import { leavesArgoOutOfSync } from './out-of-sync.ts';
 import { isBookkeeping, LAST_APPLIED, manifestPolicy } from './policy.ts';
 import { redacted, safeMessage, withStringDataFolded } from './secrets.ts';
@@ -86,7 +87,7 @@ export class Inspector {
     if (!live) return undefined;
     try {
       const differences = await this.#differences(expected, live, address);
-      return differences
+      return withNulls(differences, expected, live)
         .filter(({ path }) => path[2] !== LAST_APPLIED)
         .map((difference) => {
           const shown = redacted(live, difference);

@@ -3,7 +3,7 @@
 // defaulting code that is compiled into Argo CD runs afterwards.
 import type { Difference } from '../drift/compare.ts';
 import { isEmpty, isUnitDivisor } from '../drift/values.ts';
-import { valueAt } from '../object/path.ts';
+import { isRecord, valueAt } from '../object/path.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 
 const COMPILED_IN =
@@ -12,11 +12,16 @@ const COMPILED_IN =
 export function leavesArgoOutOfSync(live: KubeObject, difference: Difference): boolean {
   const { verdict, path, expected, isInsideAtomic } = difference;
   if (verdict !== 'default') return false;
-  if (!COMPILED_IN.test(groupOf(live.apiVersion))) return expected !== undefined || isInsideAtomic === true;
+  if (!COMPILED_IN.test(groupOf(live.apiVersion))) {
+    // A null merges into a map as an empty one does.
+    const isSet = expected !== undefined && !(expected === null && isRecord(difference.live));
+    return isSet || isInsideAtomic === true;
+  }
 
   // What follows comes from how Go prints a value, not from defaulting code, so Argo CD cannot put it back.
   const field = path.at(-1);
-  if (isUnitDivisor(path, difference.live)) return String(expected) !== difference.live;
+  if (isUnitDivisor(path, difference.live))
+    return String(expected === null ? 0 : expected) !== difference.live;
   const isEmbeddedType =
     (field === 'apiVersion' || field === 'kind') &&
     valueAt(live, [...path.slice(0, -1), 'metadata']) !== undefined;

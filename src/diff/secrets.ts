@@ -17,7 +17,7 @@ export function withStringDataFolded(object: KubeObject): KubeObject {
   if (Object.values(plain).some((value) => typeof (value ?? '') !== 'string')) return object;
   const encoded = Object.entries(plain).map(([key, value]) => [
     key,
-    Buffer.from((value ?? '') as string).toString('base64'),
+    typeof value === 'string' ? Buffer.from(value).toString('base64') : null,
   ]);
   const data: unknown = { ...(valueAt(object, ['data']) as object), ...Object.fromEntries(encoded) };
   return { ...object, stringData: undefined, data } as KubeObject;

@@ -1,4 +1,4 @@
-import { formatStep, type Path, textAt } from '../object/path.ts';
+import { formatStep, isRecord, type Path, textAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
 import { Ownership } from './ownership.ts';
 import { partsOf, type Place, trailOf, type TrailStep } from './places.ts';
@@ -98,7 +98,7 @@ function differenceAt(place: Place, policy: Policy): Difference {
   const difference = located(place);
   const { path } = difference;
   const { expected, defaulted, live } = place;
-  if (isUnitDivisor(path, expected) && isUnitDivisor(path, live)) {
+  if ((isUnitDivisor(path, expected) && isUnitDivisor(path, live)) || isDroppedMapOfNulls(place)) {
     return { ...difference, verdict: 'default' };
   }
 
@@ -108,6 +108,12 @@ function differenceAt(place: Place, policy: Policy): Difference {
   if (!isLeftOpen) return { ...difference, verdict: isSame(defaulted, live) ? 'default' : 'drift' };
   const addition = { path, live, defaulted, owners: place.ownership.owners, ruledOut: place.isMentioned };
   return { ...difference, verdict: policy(addition) };
+}
+
+/** The server stores a bare key of a string map as "", but a client-side apply leaves it out. */
+function isDroppedMapOfNulls({ expected, defaulted, live }: Place): boolean {
+  if (live !== undefined || !isSame(expected, {}) || !isRecord(defaulted)) return false;
+  return !isEmpty(defaulted) && Object.values(defaulted).every((value) => value === '');
 }
 
 function reorderAt(place: Place): Difference {

@@ -6,7 +6,7 @@ import { deployment, httpRoute, service, withDivisor } from '../fixtures/workloa
 import { ref } from '../support/api.ts';
 import { useCluster } from '../support/cluster.ts';
 import { installCrds } from '../support/crds.ts';
-import { APPLY_MODES, diffReport, kubectlApply } from '../support/diff.ts';
+import { APPLY_MODES, diff, diffReport, kubectlApply } from '../support/diff.ts';
 import { eventually } from '../support/wait.ts';
 
 const object = (properties, more = {}) => ({ type: 'object', properties, ...more });
@@ -155,6 +155,16 @@ const CASES = {
   },
   'empty maps and a null timestamp': {
     want: named('ConfigMap', 'v1', { data: {} }, { labels: {}, annotations: {}, creationTimestamp: null }),
+  },
+  'a bare key in a ConfigMap': { want: named('ConfigMap', 'v1', { data: { unset: null } }) },
+  'a bare key in a Secret': { want: named('Secret', 'v1', { stringData: { unset: null } }) },
+  'a bare key beside others in a Secret': {
+    want: named('Secret', 'v1', { stringData: { unset: null, set: 'x' } }),
+  },
+  'a bare key that a person filled': {
+    want: named('ConfigMap', 'v1', { data: { unset: null } }),
+    edit: { by: 'kubectl-edit', patch: [{ op: 'add', path: '/data', value: { unset: 'x' } }] },
+    drift: ['data.unset'],
   },
   'an explicit false on a CRD': {
     want: (({ spec, ...rest }) => ({ ...rest, spec: { ...spec, preserveUnknownFields: false } }))(
@@ -414,6 +424,39 @@ describe.each(Object.keys(APPLY_MODES))('applied %s', (mode) => {
     },
   );
 });
+
+// Each row's answer is that of Argo CD's diff library, in structured-merge mode.
+test.each([
+  ['labels', 'server-side', widget({}, { labels: null }), ['metadata.labels']],
+  ['a label', 'server-side', widget({}, { labels: { a: null, b: 'c' } }), ['metadata.labels.a']],
+  ['finalizers', 'server-side', widget({}, { finalizers: null }), ['metadata.finalizers']],
+  ['a pruned field', 'client-side', widget({ endpoints: [{ port: null }] }), ['spec.endpoints[0].port']],
+  [
+    'a defaulted field',
+    'server-side',
+    widget({ endpoints: [{ relabelings: [{ action: null }] }] }),
+    ['spec.endpoints[0].relabelings[0].action'],
+  ],
+  ['annotations that others fill', 'client-side', widget({}, { annotations: null }), []],
+  ['the timestamp', 'server-side', widget({}, { creationTimestamp: null }), []],
+  ['a built-in kind', 'server-side', named('ConfigMap', 'v1', { data: null }, { labels: null }), []],
+  ['a divisor', 'server-side', withDivisor(null), []],
+])(
+  'a null for %s, applied %s, is no drift, and is fixed if it troubles Argo CD',
+  async (_name, mode, want, paths) => {
+    await kubectlApply(cluster, mode, want);
+    const { code, differences } = await diffReport(cluster, want);
+    expect([code, differences.filter(({ outOfSync }) => outOfSync).map(({ path }) => path)]).toEqual([
+      0,
+      paths,
+    ]);
+
+    const rules = (await diff(cluster, want, ['-o', 'ignore-differences'])).stdout;
+    expect(rules.match(/\. == null/g) ?? []).toHaveLength(paths.length);
+    const fixed = (await diff(cluster, want, ['-o', 'manifests'])).stdout;
+    expect((await diffReport(cluster, fixed)).summary).toMatchObject({ drift: 0, outOfSync: 0 });
+  },
+);
 
 test('a default that a CRD upgrade introduces is a default', async () => {
   await kubectlApply(cluster, 'server-side', relabeling);

@@ -16,7 +16,7 @@ export async function diffReport(cluster, input, args = [], kubeconfig = undefin
 
 export const APPLY_MODES = {
   'server-side': ['apply', '--server-side', '--force-conflicts', '--field-manager=argocd-controller'],
-  'client-side': ['apply', '--validate=false'],
+  'client-side': ['apply'],
 };
 
 export async function kubectlApply(cluster, mode, input) {
@@ -25,7 +25,7 @@ export async function kubectlApply(cluster, mode, input) {
       ? input
       : JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [input].flat() });
   const { code, stderr } = await cluster.plane.kubectl(
-    [...APPLY_MODES[mode], '-n', cluster.ns, '-f', '-'],
+    [...APPLY_MODES[mode], '--validate=false', '-n', cluster.ns, '-f', '-'],
     text,
   );
   if (code !== 0) throw new Error(stderr);
