@@ -20,8 +20,9 @@ export function leavesArgoOutOfSync(live: KubeObject, difference: Difference): b
 
   // What follows comes from how Go prints a value, not from defaulting code, so Argo CD cannot put it back.
   const field = path.at(-1);
-  if (isUnitDivisor(path, difference.live))
-    return String(expected === null ? 0 : expected) !== difference.live;
+  if (isUnitDivisor(path, difference.live)) {
+    return expected === null ? difference.live !== '0' : String(difference.expected) !== difference.live;
+  }
   const isEmbeddedType =
     (field === 'apiVersion' || field === 'kind') &&
     valueAt(live, [...path.slice(0, -1), 'metadata']) !== undefined;
