@@ -82,7 +82,7 @@ export class KubeClient {
     }
   }
 
-  async #attempt(request: Request): Promise<IncomingMessage> {
+  async #attempt(request: Request, tunnelsLost = 0): Promise<IncomingMessage> {
     const { method = 'GET', idleTimeoutMs = IDLE_TIMEOUT_MS, signal } = request;
     const body = request.body === undefined ? undefined : JSON.stringify(request.body);
     const outgoing = await this.#connection.open(method, request.path + queryString(request.query), {
@@ -119,9 +119,13 @@ export class KubeClient {
       outgoing.on('error', (error: NodeJS.ErrnoException) => {
         if (response) return;
         this.#options.onAnswer?.(method, undefined);
+        const isReset = error.code === 'ECONNRESET';
         // The server may close a pooled socket just as it is reused. Writes carry preconditions, so a repeat is safe.
-        if (outgoing.reusedSocket && error.code === 'ECONNRESET') resolve(this.#attempt(request));
-        else if (error.code && error.code !== 'ECONNRESET') {
+        if (isReset && outgoing.reusedSocket) resolve(this.#attempt(request, tunnelsLost));
+        // Recent Node discards a new tunnel through a proxy if the handshake is answered at once. Nothing was sent.
+        else if (isReset && !outgoing.socket && tunnelsLost < MAX_ATTEMPTS) {
+          resolve(this.#attempt(request, tunnelsLost + 1));
+        } else if (error.code && !(isReset && outgoing.socket)) {
           reject(new UnreachableError(`cannot reach the API server: ${messageOf(error)}`));
         } else reject(error);
       });

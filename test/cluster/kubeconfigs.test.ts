@@ -41,6 +41,14 @@ test.each(['http', 'socks5'])(
   },
 );
 
+test.each([
+  [2, FOUND],
+  [Infinity, refusal(/^error: cannot reach the API server/)],
+])('a proxy that hangs up %d times is tried again, but not for ever', async (drops, outcome) => {
+  const tunnel = await startTunnel('http', cluster.plane.port, drops);
+  expect(await diffWith({ cluster: { 'proxy-url': tunnel.url } }).finally(tunnel.stop)).toEqual(outcome);
+});
+
 test('tls-server-name decides which certificate is trusted', async () => {
   const named = (name) => diffWith({ cluster: { 'tls-server-name': name } });
   expect(await named('kubernetes')).toEqual(FOUND);
