@@ -112,8 +112,8 @@ function differenceAt(place: Place, policy: Policy): Difference {
 
 /** The server stores a bare key of a string map as "", but a client-side apply leaves it out. */
 function isDroppedMapOfNulls({ expected, defaulted, live }: Place): boolean {
-  if (live !== undefined || !isSame(expected, {}) || !isRecord(defaulted)) return false;
-  return !isEmpty(defaulted) && Object.values(defaulted).every((value) => value === '');
+  if (live !== undefined || !isRecord(expected) || isEmpty(expected) || !isSame(expected, {})) return false;
+  return isSame(defaulted, Object.fromEntries(Object.keys(expected).map((key) => [key, ''])));
 }
 
 function reorderAt(place: Place): Difference {

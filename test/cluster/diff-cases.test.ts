@@ -37,6 +37,7 @@ const widgetCrd = (more = {}) =>
       duration: text(),
       isCA: { type: 'boolean' },
       source: object({ path: text() }),
+      target: object({ group: text('') }),
     }),
   });
 
@@ -165,6 +166,11 @@ const CASES = {
     want: named('ConfigMap', 'v1', { data: { unset: null } }),
     edit: { by: 'kubectl-edit', patch: [{ op: 'add', path: '/data', value: { unset: 'x' } }] },
     drift: ['data.unset'],
+  },
+  'an empty map with an empty default, that a person removed': {
+    want: widget({ target: {} }),
+    edit: { by: 'kubectl-edit', patch: [{ op: 'remove', path: '/spec/target' }] },
+    drift: ['spec.target'],
   },
   'an explicit false on a CRD': {
     want: (({ spec, ...rest }) => ({ ...rest, spec: { ...spec, preserveUnknownFields: false } }))(
