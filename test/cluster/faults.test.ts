@@ -142,13 +142,7 @@ describe('under faults', () => {
     writeFileSync(tokenFile, `${cluster.plane.token}\n`);
     const { operator } = await converged({ user: { tokenFile } });
     const connections = operator.proxy.connections;
-    await cluster.plane.kubectl([
-      'create',
-      'clusterrolebinding',
-      cluster.ns,
-      '--clusterrole=cluster-admin',
-      `--serviceaccount=${cluster.ns}:next`,
-    ]);
+    await cluster.plane.makeAdmin(cluster.ns, `--serviceaccount=${cluster.ns}:next`);
     writeFileSync(tokenFile, await cluster.plane.tokenFor(cluster.ns, 'next'));
     operator.proxy.intercept = ({ headers }) =>
       void (headers.authorization = headers.authorization.replace(cluster.plane.token, 'revoked'));
@@ -289,13 +283,7 @@ describe('with client certificates', () => {
     const become = async (name) => {
       for (const part of ['crt', 'key'])
         copyFileSync(join(folder, `${name}.${part}`), join(folder, `client.${part}`));
-      await cluster.plane.kubectl([
-        'create',
-        'clusterrolebinding',
-        name,
-        '--clusterrole=cluster-admin',
-        `--user=${name}`,
-      ]);
+      await cluster.plane.makeAdmin(name, `--user=${name}`);
     };
     await become('first');
     const user = {

@@ -88,13 +88,7 @@ test('the oidc provider sends a valid token, and leaves an expired one for kubec
   };
   // A ServiceAccount's token is a JWT too.
   const valid = await cluster.plane.tokenFor(cluster.ns, 'reader');
-  await cluster.plane.kubectl([
-    'create',
-    'clusterrolebinding',
-    'reader',
-    '--clusterrole=cluster-admin',
-    `--serviceaccount=${cluster.ns}:reader`,
-  ]);
+  await cluster.plane.makeAdmin('reader', `--serviceaccount=${cluster.ns}:reader`);
   expect(await holding(valid)).toEqual(FOUND);
   const expired = [{}, { exp: 1 }, {}].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'));
   expect(await holding(expired.join('.'))).toEqual(

@@ -133,6 +133,11 @@ export class ControlPlane {
     return (await this.api.send('POST', `${await this.api.path(account)}/token`, { spec: {} })).status.token;
   }
 
+  /** Binds cluster-admin, under the name `binding`. `subject` is kubectl's flag, such as `--user=first`. */
+  makeAdmin(binding, subject) {
+    return this.kubectl(['create', 'clusterrolebinding', binding, '--clusterrole=cluster-admin', subject]);
+  }
+
   async stop() {
     this.api?.agent.destroy();
     await Promise.all(this.#processes.map((started) => started.stop('SIGKILL')));
