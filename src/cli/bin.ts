@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Starts the bundles from the bytecode that the build stored beside them. Compiling is a tenth of a short command.
+// Starts the bundles from the bytecode that the build stored beside them, so that nothing need be compiled.
 // `module.enableCompileCache` needs Node 22, and writes to a shared folder at run time.
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';

@@ -47,9 +47,9 @@ export async function diff(flags: DiffFlags): Promise<void> {
     manifests,
   );
 
+  process.stdout.write(await outputOf(flags, documents, inspections));
   const { drift, errors } = summaryOf(inspections);
   process.exitCode = errors > 0 ? 2 : Number(drift > 0);
-  process.stdout.write(await outputOf(flags, documents, inspections));
 }
 
 function connectionsFor(objects: number): number {
