@@ -16,7 +16,9 @@ const layers = {
   plan: ['object', 'api', 'exposure', 'render', 'drift'],
   status: ['object', 'api', 'exposure', 'render', 'plan'],
   controller: ['object', 'runtime', 'kube', 'api', 'exposure', 'render', 'drift', 'plan', 'status'],
-  diff: ['object', 'runtime', 'kube', 'manifests', 'drift'],
+  diagnose: ['object', 'drift'],
+  diff: ['object', 'runtime', 'kube', 'manifests', 'drift', 'diagnose'],
+  explain: ['object', 'runtime', 'kube', 'manifests', 'drift', 'diagnose'],
 };
 
 const oneWayImports = Object.entries(layers).map(([layer, allowed]) => {
