@@ -8,8 +8,10 @@ export default {
   testTimeout: 90_000,
   // Each cluster test file runs an etcd and a kube-apiserver of its own.
   maxWorkers: 2,
+  // `unit` needs nothing, `cli` needs the build, and `cluster` needs a control plane too.
   projects: [
     { displayName: 'unit', testMatch: ['<rootDir>/test/unit/**/*.test.ts'], ...compiled },
+    { displayName: 'cli', testMatch: ['<rootDir>/test/cli/**/*.test.ts'], ...compiled },
     {
       displayName: 'cluster',
       testMatch: ['<rootDir>/test/cluster/**/*.test.ts'],

@@ -18,12 +18,25 @@ const program = new Command('argocd-ingress')
 const commands = [runCommand, renderCommand, checkCommand, migrateCommand, explainCommand, diffCommand];
 for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
 
-// A reader such as `head` may stop early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
+  // A reader such as `head` may stop early.
+  if (error.code !== 'EPIPE') exitWith([`cannot write the output: ${error.message}`]);
 });
+// With nowhere to report it, a failed write of a warning is dropped.
+process.stderr.on('error', () => undefined);
+// Node would exit with 1, which means a finding.
+process.on('uncaughtException', (error) => void fail(error, true));
 
-program.parseAsync().catch(async (error: unknown) => {
+program.parseAsync().catch((error: unknown) => fail(error, false));
+
+async function fail(error: unknown, isUncaught: boolean): Promise<void> {
+  process.exitCode = EXIT_ERROR;
   const { describeFailure } = await import('./failure.ts');
-  process.stderr.write(`error: ${describeFailure(error)}\n`, () => process.exit(EXIT_ERROR));
-});
+  const { framesOf, isUnexpected } = await import('../runtime/stack.ts');
+  const isBug = error instanceof Error && (isUncaught || isUnexpected(error));
+  exitWith([describeFailure(error), ...(isBug ? framesOf(error) : [])]);
+}
+
+function exitWith(lines: string[]): void {
+  process.stderr.write(`error: ${lines.join('\n')}\n`, () => process.exit(EXIT_ERROR));
+}

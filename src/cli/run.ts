@@ -70,7 +70,7 @@ export async function run(flags: RunFlags): Promise<void> {
     await (election ? election.whileLeading(work, stopping) : work());
     exit(0);
   } catch (error) {
-    logger.error(messageOf(error));
+    logger.error(messageOf(error), { error });
     exit(1);
   }
 }

@@ -36,7 +36,9 @@ export class IngressOperator extends Operator {
   readonly #watching = new AbortController();
 
   constructor(options: OperatorOptions) {
+    const restoreEnvironment = hideDefaultKubeconfig();
     super(options.logger);
+    restoreEnvironment();
     const { client, namespaces, labelSelector } = options;
     const discovery = new Discovery(client, DISCOVERY_MAX_AGE_MS);
     this.caches = new Caches(
@@ -113,4 +115,14 @@ export class IngressOperator extends Operator {
       this.logger.warn('the ArgoCD CRD (argocds.argoproj.io) is not installed; waiting for it');
     } else this.logger.debug(`${describeWatch(informer)} is not installed; waiting for it`);
   }
+}
+
+/**
+ * The base class loads the default kubeconfig, and throws at one that kubectl accepts or that --kubeconfig replaces.
+ * With none to find, it settles for a placeholder, to which no request is ever sent.
+ */
+function hideDefaultKubeconfig(): () => void {
+  const { env } = process;
+  process.env = { ...env, KUBECONFIG: undefined, HOME: undefined };
+  return () => (process.env = env);
 }

@@ -1,9 +1,11 @@
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { OpenIDConnectAuth } from '@kubernetes/client-node/dist/oidc_auth.js';
 import http from 'node:http';
 import https from 'node:https';
 import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
+import { textAt } from '../object/path.ts';
 import { messageOf } from '../object/text.ts';
 import { uptimeMs } from '../runtime/clock.ts';
 import { UnreachableError } from './errors.ts';
@@ -70,6 +72,12 @@ export class Connection {
     const server = new URL(cluster?.server ?? '');
     const { protocol, hostname, port } = urlToHttpOptions(server);
     const applied: https.RequestOptions = {};
+    const provider = config.getCurrentUser()?.authProvider as unknown;
+    // client-node would refresh it and not save the new refresh token, which can sign kubectl out.
+    const idToken = textAt(provider, ['config', 'id-token']);
+    if (idToken && OpenIDConnectAuth.expirationFromToken(idToken) < Date.now() / 1000) {
+      throw new Error("the kubeconfig's OIDC id-token has expired; any kubectl command renews it");
+    }
     await config.applyToHTTPSOptions(applied);
 
     const identity = [server.href, applied.ca, applied.cert, applied.key];
