@@ -13,6 +13,9 @@ const API_VERSIONS = {
   BackendTLSPolicy: GATEWAY,
   Gateway: GATEWAY,
   Route: 'route.openshift.io/v1',
+  GatewayClass: GATEWAY,
+  EndpointSlice: 'discovery.k8s.io/v1',
+  Application: 'argoproj.io/v1alpha1',
   Lease: 'coordination.k8s.io/v1',
   CustomResourceDefinition: 'apiextensions.k8s.io/v1',
 };

@@ -4,6 +4,8 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync }
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 
+export const ARGOCD_VERSION = process.env.TEST_ARGOCD_VERSION || '3.4.3';
+
 const CONDA_PACKAGES = {
   etcd: 'etcd',
   'kube-apiserver': 'kubernetes-server=1.34',
@@ -11,6 +13,10 @@ const CONDA_PACKAGES = {
   kubectl: 'kubernetes-client=1.34',
   traefik: 'traefik=3.7',
   helm: 'kubernetes-helm',
+  kustomize: 'kustomize',
+  // Despite its name, this package is all of Argo CD but the UI's assets.
+  argocd: `argocd-cli=${ARGOCD_VERSION}`,
+  'redis-server': 'redis-server',
 };
 
 const ENVTEST = {
@@ -48,6 +54,8 @@ function firstWith(folders, program) {
 /** The path of a program that is already on this machine. */
 export function findBinary(program, env = process.env) {
   const cached = [join(condaPrefix(program, env), 'bin'), envtestFolder(env)];
+  // An `argocd` on PATH can be any release, and tests assert on what one release does.
+  if (program === 'argocd') return firstWith(cached, program);
   return firstWith([env.KUBEBUILDER_ASSETS, ...pathOf(env), ...cached], program);
 }
 

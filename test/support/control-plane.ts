@@ -88,7 +88,11 @@ export class ControlPlane {
   run(command, args, env = {}) {
     // etcd 3.4 reports no watch progress, which the streaming lists of Go clients wait for.
     const settings = { KUBECONFIG: this.kubeconfig, KUBE_FEATURE_WatchListClient: 'false', ...env };
-    const started = startProcess(command, args, { env: { ...process.env, ...settings } });
+    return this.own(startProcess(command, args, { env: { ...process.env, ...settings } }));
+  }
+
+  /** Makes a started process stop with the control plane. */
+  own(started) {
     this.#processes.push(started);
     return started;
   }

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
+import { eventually } from './wait.ts';
 
 const OUTPUT_KEPT = 4_000_000;
 const running = new Set();
@@ -53,4 +54,30 @@ export async function freePorts(count) {
   const ports = servers.map((server) => server.address().port);
   await Promise.all(servers.map((server) => once(server.close(), 'close')));
   return ports;
+}
+
+/** Runs a program that must succeed, and resolves with what it printed. */
+export async function outputOf(command, args, options) {
+  const { code, stdout, stderr } = await runProcess(command, args, options);
+  if (code !== 0) throw new Error(`${command} ${args.join(' ')} ended with ${code}:\n${stderr}`);
+  return stdout;
+}
+
+/** Waits until `check` passes. If the program ends first or it never does, the error has the program's output. */
+export async function untilReady(started, check, timeoutMs = 80_000) {
+  try {
+    await eventually(() => started.isRunning() && check(), timeoutMs);
+    if (!started.isRunning()) throw new Error('it ended');
+  } catch (cause) {
+    throw new Error(`${started.child.spawnfile}: ${cause.message}\n${started.output().slice(-8000)}`, {
+      cause,
+    });
+  }
+}
+
+/** Resolves if something accepts connections at `port` on loopback. */
+export async function accepts(port) {
+  const socket = connect(port, '127.0.0.1');
+  await once(socket, 'connect');
+  socket.destroy();
 }

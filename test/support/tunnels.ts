@@ -21,13 +21,16 @@ const SERVERS = {
     }),
 };
 
+/** Joins a connection to `port` on loopback. */
+export function relay(socket, port) {
+  const onward = connect({ port, host: '127.0.0.1', noDelay: true }).on('error', () => socket.destroy());
+  socket.setNoDelay().on('error', () => onward.destroy());
+  socket.pipe(onward).pipe(socket);
+}
+
 /** A proxy for a kubeconfig's `proxy-url`. Whatever it is asked for, it leads to `port` on loopback, after `drops` hang-ups. */
 export async function startTunnel(protocol, port, drops = 0) {
-  const server = SERVERS[protocol]((socket) => {
-    const onward = connect(port, '127.0.0.1').on('error', () => socket.destroy());
-    socket.on('error', () => onward.destroy());
-    socket.pipe(onward).pipe(socket);
-  });
+  const server = SERVERS[protocol]((socket) => relay(socket, port));
   server.on('connection', (socket) => drops-- > 0 && socket.destroy());
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return { url: `${protocol}://127.0.0.1:${server.address().port}`, stop: () => server.close() };
