@@ -1,165 +1,174 @@
-// Real requests through Traefik, which reads its routes from the test control plane.
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
-import { once } from 'node:events';
-import { createServer, request } from 'node:http';
-import { connect, createServer as createH2cServer } from 'node:http2';
-import { buffer, text } from 'node:stream/consumers';
+// Real requests and the real `argocd` CLI, through Traefik, to a real Argo CD server.
+import { afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { GATEWAY_CRDS } from '../fixtures/crds.ts';
-import { argocd, exposure, ingressClass, serverIngress, serverService } from '../fixtures/objects.ts';
+import { argocd, exposure, serverIngress, serverService } from '../fixtures/objects.ts';
 import { ref } from '../support/api.ts';
-import { findBinary } from '../support/binaries.ts';
+import { ArgoCd, canRunServer } from '../support/argocd.ts';
+import { ARGOCD_VERSION, findBinary } from '../support/binaries.ts';
 import { useCluster } from '../support/cluster.ts';
 import { EXPOSURE_CRD, SMALL_ARGOCD_CRD, withReal } from '../support/crds.ts';
-import { freePorts } from '../support/processes.ts';
+import { requestAt } from '../support/http.ts';
+import { backService, canRunTraefik, Traefik } from '../support/traefik.ts';
 import { eventually } from '../support/wait.ts';
 
-const GATEWAY = 'gateway.networking.k8s.io';
-const parentRefs = [{ name: 'edge', namespace: 'default' }];
-const grpcFrame = (message) =>
-  Buffer.concat([Buffer.from([0, 0, 0, 0, message.length]), Buffer.from(message)]);
+const CLASS = 'openshift-default';
+const VERSION = { code: 200, body: expect.stringContaining(`"Version":"v${ARGOCD_VERSION}`) };
+const TRAEFIK_404 = { code: 404, body: '404 page not found\n' };
+// The CLI looks its host up, and this is the one name that leads to loopback on every machine.
+const CLI_HOST = 'localhost';
 const [label, crds] = withReal(GATEWAY_CRDS, 'gateway-api-v1.6.1').at(-1);
 
-(findBinary('traefik') ? describe : describe.skip)(`Traefik, with ${label}`, () => {
+(canRunTraefik() && canRunServer() ? describe : describe.skip)(`Traefik, with ${label}`, () => {
   const cluster = useCluster([SMALL_ARGOCD_CRD, EXPOSURE_CRD, crds]);
-  const web = createServer((incoming, response) => response.end(`Argo CD at ${incoming.url}`));
-  // Speaks HTTP/2 only, so a call passes only if the gateway has been told to use h2c.
-  const grpc = createH2cServer(async (incoming, response) => {
-    const message = (await buffer(incoming)).subarray(5);
-    response.writeHead(200, { 'content-type': 'application/grpc' }).addTrailers({ 'grpc-status': '0' });
-    response.end(grpcFrame(`echo ${message}`));
-  });
-  let port;
+  let argo, traefik, servers;
 
   beforeAll(async () => {
-    await Promise.all([web, grpc].map((server) => once(server.listen(0, '127.0.0.1'), 'listening')));
-    [port] = await freePorts(1);
-    const { api, plane } = cluster;
-    await api.create(ingressClass('openshift-default', false, 'traefik.io/ingress-controller'));
-    await api.create({
-      ...ref('GatewayClass', undefined, 'traefik', `${GATEWAY}/v1`),
-      spec: { controllerName: 'traefik.io/gateway-controller' },
-    });
-    const listeners = [
-      { name: 'web', port, protocol: 'HTTP', allowedRoutes: { namespaces: { from: 'All' } } },
-    ];
-    await api.create({
-      ...ref('Gateway', 'default', 'edge'),
-      spec: { gatewayClassName: 'traefik', listeners },
-    });
-    plane.run(findBinary('traefik'), [
-      '--global.checkNewVersion=false',
-      '--global.sendAnonymousUsage=false',
-      `--entryPoints.web.address=127.0.0.1:${port}`,
-      '--providers.providersThrottleDuration=100ms',
-      '--providers.kubernetesIngress.ingressClass=openshift-default',
-      '--providers.kubernetesIngress.ingressEndpoint.hostname=localhost',
-      '--providers.kubernetesGateway',
-    ]);
-  });
-  afterAll(() => [web, grpc].forEach((server) => server.close()));
+    argo = await ArgoCd.start(cluster.plane);
+    traefik = await Traefik.start(cluster.plane, { className: CLASS });
+    const [insecure, tls, underPath] = await Promise.all(
+      [{ insecure: true }, {}, { insecure: true, rootPath: '/cd' }].map((options) =>
+        argo.startServer(options),
+      ),
+    );
+    servers = { insecure, tls, underPath };
+  }, 180_000);
 
-  beforeEach(async () => {
+  beforeEach(() => cluster.start());
+
+  // Tests share hosts, so one must not pass on the routes of another.
+  afterEach(async () => {
+    await Promise.all(cluster.operators.map((operator) => operator.stop('SIGKILL')));
+    for (const kind of ['ArgoCDExposure', 'ArgoCD', 'Ingress', 'HTTPRoute', 'GRPCRoute', 'TLSRoute']) {
+      for (const object of await cluster.api.list(ref(kind, cluster.ns))) await cluster.api.delete(object);
+    }
+    await eventually(async () => expect(await asAdmin('websecure')).not.toMatchObject({ code: 0 }));
+  });
+
+  /** An ArgoCD whose Service leads to `server`. */
+  async function instance(server, fields = {}) {
     await cluster.api.create(serverService(cluster.ns));
-    await backService('argocd-server', 'http', web);
-    await cluster.start();
+    await backService(cluster.api, cluster.ns, 'argocd-server', server.port);
+    const extraCommandArgs = server.rootPath ? ['--rootpath', server.rootPath] : undefined;
+    return cluster.api.create(
+      argocd(cluster.ns, { server: { insecure: server.insecure, extraCommandArgs, ...fields } }),
+    );
+  }
+
+  const expose = (fields, name = undefined) =>
+    cluster.api.create(exposure(cluster.ns, { argocd: 'argocd', ...fields }, name));
+  const on = (listener, fields = {}) => ({ parentRefs: traefik.parentRefs(listener), ...fields });
+  const seesReady = (parent) => cluster.seesCondition(parent, { type: 'Ready', status: 'True' }, 40_000);
+  const answers = (url, expected, options = {}) =>
+    eventually(async () => expect(await traefik.request(url, options)).toMatchObject(expected), 40_000);
+
+  /** Has the CLI ask who it is logged in as, through one of Traefik's TLS listeners. */
+  async function asAdmin(listener, flags = []) {
+    const [port, { certFile }] =
+      listener === 'passthrough'
+        ? [traefik.passthroughPort, argo.certificate]
+        : [traefik.httpsPort, traefik.certificate];
+    return argo.cli([
+      ...['account', 'get-user-info', `--server=${CLI_HOST}:${port}`, `--server-crt=${certFile}`],
+      ...[`--auth-token=${await argo.adminToken()}`, ...flags],
+    ]);
+  }
+
+  // When native gRPC fails, the CLI falls back to gRPC-Web and says so on stderr.
+  const cliWorks = (listener, flags = []) =>
+    eventually(async () => {
+      const expected = { code: 0, stdout: expect.stringContaining('Username: admin'), stderr: '' };
+      expect(await asAdmin(listener, flags)).toEqual(expected);
+    }, 40_000);
+
+  test('an Ingress with no usable class answers 404, and Argo CD does once the ArgoCD has the class', async () => {
+    const parent = await instance(servers.insecure, { host: 'cd.example.com', ingress: { enabled: true } });
+    await cluster.seesCondition(parent, { status: 'True' });
+    // Traefik has certainly read the first Ingress by the time that it serves this later one.
+    await seesReady(await expose({ hosts: ['later.example.com'], ingress: { className: CLASS } }));
+    await answers('http://later.example.com/api/version', VERSION);
+    expect(await traefik.request('http://cd.example.com/api/version')).toMatchObject(TRAEFIK_404);
+
+    await cluster.api.patch(parent, { spec: serverIngress({ ingressClassName: CLASS }) });
+    await answers('http://cd.example.com/api/version', VERSION);
+    await answers('https://cd.example.com/api/version', VERSION);
   });
 
-  function backService(service, portName, server) {
-    return cluster.api.create({
-      apiVersion: 'discovery.k8s.io/v1',
-      kind: 'EndpointSlice',
-      metadata: { namespace: cluster.ns, name: service, labels: { 'kubernetes.io/service-name': service } },
-      addressType: 'FQDN',
-      endpoints: [{ addresses: ['127.0.0.1'], conditions: { ready: true, serving: true } }],
-      ports: [{ name: portName, port: server.address().port }],
-    });
-  }
-
-  async function get(host, path) {
-    const [response] = await once(
-      request({ host: '127.0.0.1', port, path, headers: { host }, agent: false }).end(),
-      'response',
-    );
-    return { code: response.statusCode, body: await text(response), location: response.headers.location };
-  }
-  const answers = (host, path, expected) =>
-    eventually(async () => expect(await get(host, path)).toMatchObject(expected), 40_000);
-
-  async function expose(fields) {
-    await cluster.api.create(argocd(cluster.ns, { server: { insecure: true } }));
-    return cluster.api.create(exposure(cluster.ns, { argocd: 'argocd', ...fields }));
-  }
-
-  test('an Ingress with no usable class answers 404, and 200 once the ArgoCD has the class', async () => {
-    // Traefik has certainly read the first Ingress by the time that it serves this later one.
-    const parent = await cluster.api.create(
-      argocd(cluster.ns, serverIngress({}, { insecure: true, host: 'cd.example.com' })),
-    );
-    await cluster.seesCondition(parent, { status: 'True' });
-    const later = {
-      argocd: 'argocd',
-      hosts: ['later.example.com'],
-      ingress: { className: 'openshift-default' },
-    };
-    await cluster.seesCondition(
-      await cluster.api.create(exposure(cluster.ns, later)),
-      { type: 'Ready', status: 'True' },
-      40_000,
-    );
-    await answers('later.example.com', '/', { code: 200 });
-    expect(await get('cd.example.com', '/')).toMatchObject({ code: 404 });
-
-    await cluster.api.patch(parent, { spec: serverIngress({ ingressClassName: 'openshift-default' }) });
-    await answers('cd.example.com', '/applications', { code: 200, body: 'Argo CD at /applications' });
+  test('the CLI works over gRPC-Web through an Ingress', async () => {
+    await instance(servers.insecure);
+    await expose({ hosts: [CLI_HOST], ingress: { className: CLASS } });
+    await cliWorks('websecure', ['--grpc-web']);
   });
 
   test('an HTTPRoute serves, and its exposure goes Ready with the URL of the listener', async () => {
-    const parent = await expose({ hosts: ['route.example.com'], gateway: { parentRefs } });
+    await instance(servers.insecure);
+    const parent = await expose({ hosts: ['route.example.com'], gateway: on('web') });
     await cluster.seesCondition(parent, { type: 'Ready', status: 'True', reason: 'Accepted' }, 40_000);
-    await answers('route.example.com', '/applications', { code: 200, body: 'Argo CD at /applications' });
+    await answers('http://route.example.com/api/version', VERSION);
     // Only an operator that watches the Gateway's namespace can know the listener.
     await cluster.operators[0].stop();
     await cluster.start({ args: [] });
-    await cluster.sees(parent, { status: { url: `http://route.example.com:${port}` } });
+    await cluster.sees(parent, { status: { url: `http://route.example.com:${traefik.httpPort}` } });
   });
 
-  test('the redirect route sends HTTP to HTTPS', async () => {
-    const httpRedirect = { parentRefs: [{ ...parentRefs[0], sectionName: 'web' }] };
-    await expose({
-      hosts: ['secure.example.com'],
-      gateway: { parentRefs: [{ ...parentRefs[0], sectionName: 'https' }], httpRedirect },
-    });
-    await answers('secure.example.com', '/login', {
+  test('the redirect route sends HTTP to HTTPS, where the admin can log in', async () => {
+    await instance(servers.insecure);
+    await expose({ hosts: ['secure.example.com'], gateway: on('websecure', { httpRedirect: on('web') }) });
+    await answers('http://secure.example.com/login', {
       code: 301,
-      location: 'https://secure.example.com/login',
+      headers: { location: 'https://secure.example.com/login' },
     });
+    const body = JSON.stringify({ username: 'admin', password: await argo.adminPassword() });
+    await answers(
+      'https://secure.example.com/api/v1/session',
+      { code: 200, body: expect.stringContaining('"token"') },
+      { method: 'POST', headers: { 'content-type': 'application/json' }, body },
+    );
   });
 
-  test('a gRPC call passes', async () => {
-    await backService('public-h2c', 'grpc', grpc);
-    await expose({ endpoint: 'grpc', hosts: ['grpc.example.com'], gateway: { parentRefs } });
-    await eventually(async () => {
-      const session = connect(`http://127.0.0.1:${port}`).on('error', () => {});
-      const headers = {
-        ':method': 'POST',
-        ':authority': 'grpc.example.com',
-        ':path': '/version.VersionService/Version',
-      };
-      const call = session
-        .request({ ...headers, 'content-type': 'application/grpc', te: 'trailers' })
-        .end(grpcFrame('hello'));
-      let status;
-      call.on('trailers', (trailers) => (status = trailers['grpc-status']));
-      const answer = await buffer(call).finally(() => session.close());
-      expect([answer, status]).toEqual([grpcFrame('echo hello'), '0']);
-    }, 40_000);
+  test('the CLI speaks native gRPC through a GRPCRoute', async () => {
+    await instance(servers.insecure);
+    await backService(cluster.api, cluster.ns, 'public-h2c', servers.insecure.port, ['grpc']);
+    await expose({ endpoint: 'grpc', hosts: [CLI_HOST], gateway: on('websecure') });
+    await cliWorks('websecure');
+  });
+
+  test('a server under a root path answers there, to the CLI as well', async () => {
+    await instance(servers.underPath);
+    await expose({ hosts: [CLI_HOST], path: '/cd', gateway: on('websecure') });
+    await answers(`https://${CLI_HOST}/cd/api/version`, VERSION);
+    await cliWorks('websecure', ['--grpc-web-root-path=/cd']);
+  });
+
+  test('a BackendTLSPolicy lets the gateway reach a server that speaks TLS', async () => {
+    await instance(servers.tls);
+    await cluster.api.create({
+      ...cluster.ref('ConfigMap', 'ca'),
+      data: { 'ca.crt': argo.certificate.cert },
+    });
+    const backendTLS = { hostname: 'argocd-server', caCertificateRefs: [{ name: 'ca' }] };
+    await expose({ hosts: ['reencrypt.example.com'], gateway: on('websecure', { backendTLS }) });
+    await answers('https://reencrypt.example.com/api/version', VERSION);
+  });
+
+  test("passthrough gives the browser and the CLI the server's own certificate", async () => {
+    await instance(servers.tls);
+    await expose({ hosts: [CLI_HOST], gateway: on('passthrough', { passthrough: true }) });
+    await cliWorks('passthrough');
+    const trust = { ca: argo.certificate.cert };
+    expect(await requestAt(traefik.passthroughPort, `https://${CLI_HOST}/api/version`, trust)).toMatchObject(
+      VERSION,
+    );
   });
 
   test('the webhook-only host takes webhooks and refuses the rest', async () => {
-    await expose({ endpoint: 'webhook', hosts: ['hooks.example.com'], gateway: { parentRefs } });
-    await answers('hooks.example.com', '/api/webhook', { code: 200 });
-    for (const path of ['/', '/api/v1/applications', '/api/webhook/x']) {
-      expect([path, (await get('hooks.example.com', path)).code]).toEqual([path, 404]);
+    await instance(servers.insecure);
+    await expose({ endpoint: 'webhook', hosts: ['hooks.example.com'], gateway: on('websecure') });
+    const ping = { method: 'POST', headers: { 'X-GitHub-Event': 'ping' }, body: '{}' };
+    await answers('https://hooks.example.com/api/webhook', { code: 200 }, ping);
+    for (const path of ['/', '/api/version', '/api/webhook/x']) {
+      expect({ path, ...(await traefik.request(`https://hooks.example.com${path}`)) }).toMatchObject(
+        TRAEFIK_404,
+      );
     }
   });
 });
@@ -176,7 +185,11 @@ const [label, crds] = withReal(GATEWAY_CRDS, 'gateway-api-v1.6.1').at(-1);
         const operator = await cluster.start();
         const instance = await cluster.api.create(argocd(cluster.ns, serverIngress({}, { insecure: true })));
         const parent = await cluster.api.create(
-          exposure(cluster.ns, { argocd: 'argocd', endpoint: 'grpc', gateway: { parentRefs } }),
+          exposure(cluster.ns, {
+            argocd: 'argocd',
+            endpoint: 'grpc',
+            gateway: { parentRefs: [{ name: 'edge' }] },
+          }),
         );
         const children = [
           cluster.ref('Ingress', 'argocd-server'),
