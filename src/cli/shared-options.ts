@@ -9,6 +9,23 @@ export function clusterOptions(command: Command): Command {
     .option('--context <name>', 'the kubeconfig context to use');
 }
 
+export interface InputFlags {
+  filename?: string[];
+  kustomize?: string;
+}
+
+/** The options that `readInput` reads. */
+export function inputOptions(command: Command): Command {
+  return command
+    .addOption(fileOption().makeOptionMandatory(false))
+    .addOption(
+      new Option('-k, --kustomize <folder>', 'a Kustomize folder, built by kubectl or kustomize').conflicts(
+        'filename',
+      ),
+    )
+    .addOption(new Option('-R, --recursive', 'as in kubectl; subfolders are always read').hideHelp());
+}
+
 export function fileOption(): Option {
   return new Option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated')
     .argParser(collect)
