@@ -31,7 +31,7 @@ export class GitRepository {
   }
 }
 
-const asYaml = (objects) =>
+export const asYaml = (objects) =>
   [objects]
     .flat()
     .map((object) => `---\n${JSON.stringify(object)}\n`)
