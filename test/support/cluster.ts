@@ -82,10 +82,8 @@ class TestCluster {
     await operator.quiet();
     await operator.stop();
     const next = await this.start(options);
+    await eventually(async () => expect(await next.passes()).toBeGreaterThan(0));
     await sleep(1200);
-    expect(
-      (await next.metrics())['controller_runtime_reconcile_time_seconds_count{controller="argocd-ingress"}'],
-    ).toBeGreaterThan(0);
     expect(next.writes()).toEqual([]);
     return next;
   }

@@ -5,7 +5,7 @@ import { eventually, sleep } from './wait.ts';
 
 /** The built operator as a process, behind a proxy of its own that shows every request it makes. */
 export class RunningOperator {
-  static async start(plane, { args = [], user, env, intercept, waitUntilReady = true } = {}) {
+  static async start(plane, { args = [], user, env, intercept, waitUntilReady = true, bin = BIN } = {}) {
     const operator = new RunningOperator();
     operator.proxy = await Proxy.start(plane);
     operator.proxy.intercept = intercept;
@@ -15,7 +15,7 @@ export class RunningOperator {
       `--health-probe-bind-address=127.0.0.1:${operator.probePort}`,
     ];
     const KUBECONFIG = plane.writeKubeconfig({ port: operator.proxy.port, user });
-    operator.process = plane.run(process.execPath, [BIN, 'run', ...flags, ...args], { KUBECONFIG, ...env });
+    operator.process = plane.run(process.execPath, [bin, 'run', ...flags, ...args], { KUBECONFIG, ...env });
     if (waitUntilReady) await operator.ready();
     return operator;
   }
@@ -37,6 +37,13 @@ export class RunningOperator {
   async metrics() {
     const lines = (await this.probe('/metrics', this.metricsPort)).body.matchAll(/^([^#\s].*) (\S+)$/gm);
     return Object.fromEntries([...lines].map(([, series, value]) => [series, Number(value)]));
+  }
+
+  /** How many times it has reconciled a parent. */
+  async passes() {
+    return (await this.metrics())[
+      'controller_runtime_reconcile_time_seconds_count{controller="argocd-ingress"}'
+    ];
   }
 
   logs() {
