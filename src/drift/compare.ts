@@ -1,7 +1,9 @@
 import { formatStep, isRecord, type Path, textAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
+import { isBuiltIn } from './built-in.ts';
 import { Ownership } from './ownership.ts';
 import { partsOf, type Place, trailOf, type TrailStep } from './places.ts';
+import type { Schema } from './schema.ts';
 import { isEmpty, isSame, isUnitDivisor } from './values.ts';
 
 /** `default`: the server filled it in or spelled it differently. `foreign`: another controller's business. */
@@ -27,6 +29,10 @@ export interface Comparison {
   live: KubeObject;
   /** What the server would store if given `expected`, where it has been asked. */
   defaulted?: KubeObject;
+  /** Without it, the keys of a list are read from `managedFields`. */
+  schema?: Schema;
+  /** The order of every list counts, as it does to Argo CD. */
+  isOrderStrict?: boolean;
 }
 
 /** A value that the live object has and the expected one does not. */
@@ -44,22 +50,38 @@ export interface Addition {
 export type Policy = (addition: Addition) => Verdict;
 
 /** Every difference outside `status` and the parts of `metadata` that the server keeps. */
-export function compare({ expected, live, defaulted = expected }: Comparison, policy: Policy): Difference[] {
-  const differences: Difference[] = [];
+export function compare(comparison: Comparison, policy: Policy): Difference[] {
+  return differingPlaces(comparison).map((place) =>
+    place.isReordered ? { ...located(place), verdict: 'drift' } : differenceAt(place, policy),
+  );
+}
+
+/** The places of those differences, for a caller that judges them itself. */
+export function differingPlaces(comparison: Comparison): Place[] {
+  const { expected, live, defaulted = expected, schema } = comparison;
+  const places: Place[] = [];
   const visit = (place: Place): void => {
     if (place.expected === place.live) return;
     // What the server adds as a whole is one difference, not one for each of its fields.
     const isWhole = place.expected === undefined && isSame(place.defaulted, place.live);
     const { parts, isReordered } = (isWhole ? undefined : partsOf(place)) ?? {};
-    if (isReordered) differences.push(reorderAt(place));
+    if (isReordered) places.push({ ...place, isReordered });
     if (parts) parts.forEach(visit);
-    else if (!isSame(place.expected, place.live)) differences.push(differenceAt(place, policy));
+    else if (!isSame(place.expected, place.live)) places.push(place);
   };
 
   const content = (object: KubeObject): object => contentOf(object, expected, live);
-  const values = { expected: content(expected), defaulted: content(defaulted), live: content(live) };
-  visit({ ...values, ownership: Ownership.of(live), isMentioned: true, isInsideAtomic: false });
-  return differences;
+  visit({
+    expected: content(expected),
+    defaulted: content(defaulted),
+    live: content(live),
+    ownership: Ownership.of(live),
+    schema,
+    ordering: comparison.isOrderStrict ? 'strict' : isBuiltIn(live) ? 'built-in' : 'custom',
+    isMentioned: true,
+    isInsideAtomic: false,
+  });
+  return places;
 }
 
 /** As in `spec.containers[name=web].args[0]`. */
@@ -87,11 +109,14 @@ function contentOf(object: KubeObject, expected: KubeObject, live: KubeObject): 
   return { ...object, apiVersion: undefined, status: undefined, metadata };
 }
 
-function located(place: Place): Omit<Difference, 'verdict'> {
+export function located(place: Place): Omit<Difference, 'verdict'> {
   const { expected, live, ownership, isInsideAtomic } = place;
   const trail = trailOf(place);
   const manager = live === undefined && !ownership.isAtomic ? undefined : ownership.owners.at(-1)?.manager;
-  return { path: trail.map((step) => step.live), trail, expected, live, manager, isInsideAtomic };
+  const difference = { path: trail.map((step) => step.live), trail, expected, live, manager, isInsideAtomic };
+  if (!place.isReordered) return difference;
+  const names = (list: unknown): unknown => (list as unknown[]).map((item) => textAt(item, ['name']) ?? item);
+  return { ...difference, expected: names(place.defaulted), live: names(live), isReorder: true };
 }
 
 function differenceAt(place: Place, policy: Policy): Difference {
@@ -111,18 +136,7 @@ function differenceAt(place: Place, policy: Policy): Difference {
 }
 
 /** The server stores a bare key of a string map as "", but a client-side apply leaves it out. */
-function isDroppedMapOfNulls({ expected, defaulted, live }: Place): boolean {
+export function isDroppedMapOfNulls({ expected, defaulted, live }: Place): boolean {
   if (live !== undefined || !isRecord(expected) || isEmpty(expected) || !isSame(expected, {})) return false;
   return isSame(defaulted, Object.fromEntries(Object.keys(expected).map((key) => [key, ''])));
-}
-
-function reorderAt(place: Place): Difference {
-  const names = (list: unknown): unknown => (list as unknown[]).map((item) => textAt(item, ['name']) ?? item);
-  return {
-    ...located(place),
-    expected: names(place.defaulted),
-    live: names(place.live),
-    verdict: 'drift',
-    isReorder: true,
-  };
 }

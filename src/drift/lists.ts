@@ -2,9 +2,14 @@
 import { textAt, valueAt } from '../object/path.ts';
 import { canonical, isSame } from './values.ts';
 
-/** Atomic lists that are sets in all but name. */
-const UNORDERED = new Set([
-  ...['accessModes', 'add', 'drop', 'matchExpressions', 'metrics', 'policyTypes', 'tolerations', 'values'],
+/** Whose rules say if a list's order counts. */
+export type Ordering = 'built-in' | 'custom' | 'strict';
+
+/** Atomic lists that are sets in all but name, in types that custom resources embed too. By the end of their path. */
+const EMBEDDED_SETS = /(^|\.)(matchExpressions(\.values)?|capabilities\.(add|drop)|tolerations|accessModes)$/;
+/** The same for built-in kinds. In a custom resource these names can mean anything. */
+const BUILT_IN_SETS = new Set([
+  ...['metrics', 'policyTypes', 'values'],
   ...['apiGroups', 'nonResourceURLs', 'resourceNames', 'resources', 'subjects', 'verbs'],
 ]);
 
@@ -44,14 +49,19 @@ export function isInOrder(pairs: (number | undefined)[]): boolean {
   return positions.every((position, index) => position > (positions[index - 1] ?? -1));
 }
 
+/** `fields` is the list's path without positions. */
 export function orderMatters(
-  field: string | number | undefined,
-  items: unknown[],
-  isAtomic: boolean,
+  { fields, items, isAtomic }: { fields: string[]; items: unknown[]; isAtomic: boolean },
+  ordering: Ordering,
 ): boolean {
+  const field = fields.at(-1) ?? '';
+  if (ordering === 'strict' || field === 'initContainers') return true;
   // A variable can refer only to an earlier one.
-  if (field === 'env') return items.some((item) => textAt(item, ['value'])?.includes('$('));
-  if (field === 'initContainers') return true;
+  if (field === 'env' && items.every((item) => textAt(item, ['name']))) {
+    return items.some((item) => textAt(item, ['value'])?.includes('$('));
+  }
+  if (!isAtomic || EMBEDDED_SETS.test(fields.join('.'))) return false;
+  if (ordering === 'custom') return true;
   const isRbacRules = field === 'rules' && items.every((item) => valueAt(item, ['verbs']));
-  return isAtomic && !isRbacRules && !UNORDERED.has(String(field));
+  return !isRbacRules && !BUILT_IN_SETS.has(field);
 }

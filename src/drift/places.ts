@@ -1,7 +1,8 @@
 // Walks the expected, defaulted and live forms of an object side by side.
-import { isRecord, valueAt } from '../object/path.ts';
-import { isInOrder, orderMatters, pairItems } from './lists.ts';
+import { isRecord, type Path, valueAt } from '../object/path.ts';
+import { isInOrder, type Ordering, orderMatters, pairItems } from './lists.ts';
 import { keyOf, type Ownership } from './ownership.ts';
+import type { Schema } from './schema.ts';
 import { isEmpty, isSame } from './values.ts';
 
 /** One step down. A list item may have another position in the expected object than in the live one. */
@@ -18,6 +19,10 @@ export interface Place {
   defaulted: unknown;
   live: unknown;
   ownership: Ownership;
+  schema: Schema | undefined;
+  ordering: Ordering;
+  /** The difference here is the order of the list's items. */
+  isReordered?: boolean;
   /** The expected object has the key, though perhaps with no value; or has the list, with fewer items. */
   isMentioned: boolean;
   /** It lies inside an atomic value that the expected object sets. */
@@ -36,7 +41,9 @@ export function partsOf(place: Place): { parts: Place[]; isReordered?: boolean }
   return undefined;
 }
 
-function below(place: Place, step: TrailStep, part: Omit<Place, 'above' | 'isInsideAtomic'>): Place {
+type Part = Pick<Place, 'expected' | 'defaulted' | 'live' | 'ownership' | 'isMentioned'>;
+
+function below(place: Place, step: TrailStep, part: Part): Place {
   // An empty map is recorded just as an atomic one is, though applying it replaces nothing.
   const isAtomic = place.ownership.isAtomic && place.expected !== undefined && !isEmpty(place.expected);
   return {
@@ -45,6 +52,8 @@ function below(place: Place, step: TrailStep, part: Omit<Place, 'above' | 'isIns
     defaulted: part.defaulted ?? undefined,
     live: part.live ?? undefined,
     ownership: part.ownership,
+    schema: typeof step.live === 'string' ? place.schema?.field(step.live) : place.schema?.items,
+    ordering: place.ordering,
     isMentioned: part.isMentioned,
     isInsideAtomic: place.isInsideAtomic || isAtomic,
   };
@@ -77,7 +86,8 @@ function itemsOf(
   live: unknown[],
 ): { parts: Place[]; isReordered: boolean } {
   const expected: unknown[] = Array.isArray(place.expected) ? place.expected : [];
-  const { keys, item } = place.ownership.list();
+  const { keys: recordedKeys, item } = place.ownership.list();
+  const keys = recordedKeys ?? (place.ownership.isAtomic ? undefined : place.schema?.keys);
   const toLive = pairItems(defaulted, live, keys);
   // The server keeps the order of what it is given, unless admission adds items.
   const toExpected =
@@ -106,12 +116,25 @@ function itemsOf(
     isSame(expected[toExpected[index] ?? -1], live[position ?? -1]);
   const paired = new Set(toLive);
   const added = [...live.keys()].filter((position) => !paired.has(position));
-  const isAtomic = place.ownership.isAtomic || place.ownership.owners.length === 0;
   return {
     parts: [
       ...toLive.flatMap((position, index) => (isUnchanged(index, position) ? [] : part(index, position))),
       ...added.map((position) => part(undefined, position)),
     ],
-    isReordered: !isInOrder(toLive) && orderMatters(place.above?.step.live, live, isAtomic),
+    isReordered: !isInOrder(toLive) && isOrdered(place, live),
   };
+}
+
+function isOrdered(place: Place, items: unknown[]): boolean {
+  const { ownership, schema, ordering } = place;
+  const isAtomic = schema?.listType
+    ? schema.listType === 'atomic'
+    : ownership.isAtomic || ownership.owners.length === 0;
+  const fields = trailOf(place).flatMap(({ live }) => (typeof live === 'string' ? live : []));
+  return orderMatters({ fields, items, isAtomic }, ordering);
+}
+
+/** The trail of a path that is the same in both objects. */
+export function trailTo(path: Path): TrailStep[] {
+  return path.map((step) => ({ live: step, expected: step }));
 }

@@ -27,6 +27,11 @@ export function isEmpty(value: unknown): boolean {
   return value === '' || (typeof value === 'object' && Object.keys(value ?? {}).length === 0);
 }
 
+/** A value that Go's `omitempty` may leave out. */
+export function isZero(value: unknown): boolean {
+  return value === false || value === 0 || isEmpty(value);
+}
+
 /**
  * An unset divisor is stored as "0", and the kubelet reads both as 1.
  * No schema or dry run shows that, since it happens only where the value is used.

@@ -1,0 +1,238 @@
+// Gives one difference its cause.
+import { groupKindOf, isBuiltIn } from '../drift/built-in.ts';
+import { type Difference, isDroppedMapOfNulls } from '../drift/compare.ts';
+import type { Place } from '../drift/places.ts';
+import { isEmpty, isSame, isZero } from '../drift/values.ts';
+import { isRecord, type Path, valueAt } from '../object/path.ts';
+import { bookkeeperOf, controllerOf, type Subject } from './controllers.ts';
+import { areDefaultsKnown } from './defaults.ts';
+import type { Finding } from './finding.ts';
+import { isInteractive } from './history.ts';
+import { isRespelled } from './spelling.ts';
+
+export type Judgement = Pick<Finding, 'verdict' | 'cause' | 'detail' | 'isRespelled' | 'isUnconfirmed'>;
+
+/** A difference, with all that is known about its object. */
+interface Case extends Subject {
+  place: Place;
+  difference: Omit<Difference, 'verdict'>;
+  /** The manifest with the defaults that are known without a dry run. */
+  predicted: unknown;
+}
+
+const DEFAULT: Judgement = { verdict: 'default', cause: 'ServerDefault' };
+const ADMISSION: Judgement = { verdict: 'default', cause: 'AdmissionRewrite' };
+const DISCARDED: Judgement = { verdict: 'drift', cause: 'DiscardedField' };
+const MANUAL: Judgement = { verdict: 'drift', cause: 'ManualEdit' };
+const PENDING: Judgement = { verdict: 'drift', cause: 'PendingChange' };
+
+/** A dry run copies these from the live Service, so it cannot tell who chose them. */
+const ALLOCATED = new Set(['clusterIP', 'clusterIPs', 'ipFamilies', 'nodePort', 'healthCheckNodePort']);
+/** Fields of built-in kinds whose zero is not stored. Elsewhere, as in `runAsUser: 0`, a zero may be a setting. */
+const OMITTED_ZEROS = new Set([
+  ...['hostNetwork', 'hostPID', 'hostIPC', 'hostPort', 'nodePort', 'readOnly', 'stdin', 'stdinOnce', 'tty'],
+  ...['initialDelaySeconds', 'minReadySeconds', 'paused', 'publishNotReadyAddresses', 'globalDefault'],
+  ...['preserveUnknownFields', 'deprecated', 'priority', 'nullable', 'x-kubernetes-int-or-string'],
+  ...[
+    'labels',
+    'annotations',
+    'finalizers',
+    'data',
+    'binaryData',
+    'nodeSelector',
+    'matchLabels',
+    'properties',
+  ],
+  ...[
+    'args',
+    'command',
+    'env',
+    'envFrom',
+    'ports',
+    'volumes',
+    'volumeMounts',
+    'initContainers',
+    'tolerations',
+  ],
+  ...['imagePullSecrets', 'topologySpreadConstraints', 'hostAliases', 'rules', 'subjects', 'resourceNames'],
+  ...['value', 'subPath', 'apiGroup', 'namespace', 'priorityClassName', 'serviceAccountName', 'description'],
+]);
+
+export function judge(it: Case): Judgement {
+  const { expected, live, defaulted, isReordered } = it.place;
+  if (isReordered) return byWriter(it);
+  if (isRespelled(it.place, it.difference.path)) return { ...respelling(it), isRespelled: true };
+  if (isDroppedMapOfNulls(it.place)) return DEFAULT;
+  if (live === undefined) return removal(it);
+  // A chart leaves a field empty for the server or a controller to fill.
+  const isLeftOpen =
+    expected === undefined || (isEmpty(expected) && (!it.dryRun || !isSame(defaulted, expected)));
+  return isLeftOpen ? addition(it) : change(it);
+}
+
+function respelling(it: Case): Judgement {
+  const isByAnother =
+    it.place.ordering === 'custom' && !isAppliers(it) && !it.place.ownership.owners.some(isInteractive);
+  return isByAnother && !isSame(it.place.defaulted, it.place.live)
+    ? { verdict: 'foreign', cause: 'ControllerOwned', detail: 'the same value, spelled differently' }
+    : DEFAULT;
+}
+
+/** The live object has a value where the manifest has none. */
+function addition(it: Case): Judgement {
+  const { place, difference, live } = it;
+  const bookkeeper = bookkeeperOf(place, it);
+  if (bookkeeper) return { verdict: 'foreign', cause: 'ControllerOwned', detail: bookkeeper };
+  const isAllocated = groupKindOf(live) === 'Service' && ALLOCATED.has(String(difference.path.at(-1)));
+  if (isAllocated && difference.path[0] === 'spec') return allocation(it);
+  if (isSame(place.defaulted, place.live)) return filledIn(it);
+
+  const controller = controllerOf(place, it);
+  if (controller) return { verdict: 'foreign', cause: 'ControllerOwned', detail: controller };
+  if (!isAppliers(it)) return uncertainIf(isInsideAtomic(place) && !it.dryRun && !canPredict(it), MANUAL);
+  return appliersAddition(it);
+}
+
+function allocation(it: Case): Judgement {
+  if (!isAppliers(it)) return MANUAL;
+  const isPinned = it.place.ownership.owners.length > 0 && wasApplied(it) !== true;
+  // A manifest that says `clusterIP: null` or `""` owns the field, and leaves its value to the server.
+  const isAskedFor = it.place.isMentioned && it.place.live !== 'None';
+  return isPinned && !isAskedFor
+    ? PENDING
+    : { verdict: 'foreign', cause: 'ServerDefault', detail: 'allocated' };
+}
+
+/** No one else wrote it, so the server added it or an earlier manifest left it. */
+function appliersAddition(it: Case): Judgement {
+  const { place, difference, live, history } = it;
+  const { owners } = place.ownership;
+  const field = difference.path.at(-1);
+  // These two refill each other, so dropping one from a manifest never clears it.
+  if (field === 'serviceAccountName' || field === 'serviceAccount') return PENDING;
+  // Scaling to zero records no owner, since a Scale omits its zero.
+  if (difference.path.join() === 'spec,replicas' && owners.length === 0 && place.live === 0) return MANUAL;
+  if (owners.length === 0)
+    return live.metadata.managedFields?.length ? filledIn(it) : uncertainIf(!it.dryRun, MANUAL);
+
+  // A server-side apply owns only what it sent, unless the value lies inside an atomic one or was sent as a null.
+  const isSent = history.isServerSide && !isInsideAtomic(place) && !place.isMentioned;
+  const applied = isSent ? false : wasApplied(it);
+  if (applied !== undefined) return applied ? filledIn(it) : PENDING;
+  // The default follows the tag of the first image, and stays when the tag changes.
+  if (field === 'imagePullPolicy' && place.live !== 'Never') return { ...DEFAULT, isUnconfirmed: true };
+  return it.dryRun ? PENDING : { ...(canPredict(it) ? PENDING : DEFAULT), isUnconfirmed: true };
+}
+
+function isInsideAtomic({ above }: Place): boolean {
+  return above?.place.ownership.isAtomic === true;
+}
+
+/** The write itself added the value: through a default, or else through admission. */
+function filledIn(it: Case): Judgement {
+  const { place, difference } = it;
+  const isDefault =
+    valueAt(
+      it.predicted,
+      difference.trail.map((step) => step.expected),
+    ) !== undefined;
+  const isNewItem = typeof difference.path.at(-1) === 'number' && place.expected === undefined;
+  if (isNewItem) return ADMISSION;
+  if (isDefault || isZero(place.live)) return DEFAULT;
+  return canPredict(it) || difference.path[0] === 'metadata' ? ADMISSION : DEFAULT;
+}
+
+/** Both have a value, and the two differ. */
+function change(it: Case): Judgement {
+  const { place, foreignManagers = [], difference } = it;
+  if (isSame(place.defaulted, place.live))
+    return isZero(place.expected) && isBuiltIn(it.live) ? DEFAULT : ADMISSION;
+  const controller = controllerOf(place, it);
+  if (controller) {
+    // Each sync undoes the controller's work, so this is drift until the user says otherwise.
+    const verdict = foreignManagers.includes(difference.manager ?? '') ? 'foreign' : 'drift';
+    return { verdict, cause: 'ControllerOwned', detail: controller };
+  }
+  if (difference.path.join() === 'spec,replicas' && place.live === 0 && place.ownership.owners.length === 0)
+    return MANUAL;
+  return byWriter(it);
+}
+
+function byWriter(it: Case): Judgement {
+  if (!isAppliers(it)) return MANUAL;
+  if (it.dryRun) return PENDING;
+  const applied = wasApplied(it);
+  const isOwned = it.place.ownership.owners.length > 0;
+  if (applied === true && isOwned)
+    return isZero(it.place.expected) && isBuiltIn(it.live) ? DEFAULT : ADMISSION;
+  return uncertainIf(applied === undefined && isOwned, PENDING);
+}
+
+/** The manifest has a value that the live object lacks. */
+function removal(it: Case): Judgement {
+  const { place, difference } = it;
+  const isBlank = isBlankValue(place.expected);
+  if (isDroppedZero(difference.path, it)) return DEFAULT;
+  if (it.dryRun) return place.defaulted === undefined ? dropped(it, isBlank) : missing(it);
+
+  const isKnown = it.schema !== undefined || it.hasOnlyKnownFields === true;
+  // A server-side apply owns what it sent even if the server dropped it, and loses what someone removes.
+  const isStillOwned = place.ownership.owners.length > 0 && !isInsideAtomic(place);
+  if (isStillOwned && isAppliers(it)) return dropped(it, isBlank);
+  if (wasApplied(it) !== true) return uncertainIf(isBlank || !isKnown, missing(it));
+  const isNeverEdited = it.live.metadata.generation === 1 && difference.path[0] !== 'metadata';
+  if (isNeverEdited) return isKnown || isBuiltIn(it.live) ? dropped(it, isBlank) : DISCARDED;
+  return { ...(isKnown || !mayBeUnknown(it) ? MANUAL : DISCARDED), isUnconfirmed: true };
+}
+
+/** A removal leaves no record, so without a schema it looks just like a field that the server does not know. */
+function mayBeUnknown({ live, history, difference, place }: Case): boolean {
+  if (isBuiltIn(live) || history.isServerSide || difference.path[0] === 'metadata') return false;
+  if (typeof difference.path.at(-1) === 'number') return false;
+  return !place.above?.place.ownership.owners.some(isInteractive);
+}
+
+function isDroppedZero(path: Path, { live, place }: Case): boolean {
+  if (!isZero(place.expected) || (!isBuiltIn(live) && path[0] !== 'metadata')) return false;
+  // The keys of these maps are the user's own, and an empty text under one is stored.
+  const isInMap = ['labels', 'annotations', 'data', 'nodeSelector', 'matchLabels'].includes(
+    String(path.at(-2)),
+  );
+  return !isInMap && OMITTED_ZEROS.has(String(path.at(-1)));
+}
+
+function isBlankValue(value: unknown): boolean {
+  return isZero(value) || (isRecord(value) && Object.values(value).every(isBlankValue));
+}
+
+function dropped({ live }: Case, isBlank: boolean): Judgement {
+  if (isBlank) return isBuiltIn(live) ? DEFAULT : ADMISSION;
+  return { ...DISCARDED, detail: 'the server drops it on every write' };
+}
+
+/** It was removed by hand, or has not been applied yet. */
+function missing(it: Case): Judgement {
+  const applied = wasApplied(it);
+  if (applied !== undefined) return applied ? MANUAL : PENDING;
+  const editors = it.place.above?.place.ownership;
+  return editors?.isAtomic && editors.owners.some((owner) => !it.history.appliers.includes(owner))
+    ? MANUAL
+    : PENDING;
+}
+
+/** No one but those who apply the manifests owns the value. */
+function isAppliers({ place, history }: Case): boolean {
+  return place.ownership.owners.every((owner) => history.appliers.includes(owner));
+}
+
+function wasApplied({ history, difference, place }: Case): boolean | undefined {
+  return history.wasApplied(difference.trail, place.expected);
+}
+
+function canPredict({ manifest, schema }: Case): boolean {
+  return areDefaultsKnown(manifest, schema);
+}
+
+function uncertainIf(isUnconfirmed: boolean, judgement: Judgement): Judgement {
+  return isUnconfirmed ? { ...judgement, isUnconfirmed } : judgement;
+}

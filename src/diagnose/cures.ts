@@ -1,0 +1,139 @@
+// What to do about each cause. A cure that would hide a real change or block a later sync is never offered.
+import { isSame, isZero } from '../drift/values.ts';
+import { formatPath, type Path } from '../object/path.ts';
+import type { KubeObject } from '../object/types.ts';
+import type { Cause, Finding, Refusal, Strategy } from './finding.ts';
+import { isCompiledIntoArgo } from './strategies.ts';
+
+/** How the object's Application compares and syncs. What is omitted is unknown. */
+export interface SyncSettings {
+  strategy?: Strategy;
+  respectsIgnoreDifferences?: boolean;
+}
+
+const PLAIN_CURES = {
+  SetInManifest: 'write the live value into the manifest',
+  RemoveFromManifest: 'take the field out of the manifest',
+  ServerSideDiff: 'annotate the Application with argocd.argoproj.io/compare-options: ServerSideDiff=true',
+  Sync: 'sync',
+  Commit: 'commit the change, if it should stay',
+  Recreate: 'restore the value in the manifest, or delete the object and sync to create it anew',
+  RemoveRepeat: 'keep one of the items that share the key',
+  CorrectManifest: 'correct what the server objects to',
+  PinValue: 'pin the value, so that each render gives the same one',
+  KeepOneOwner: 'keep the object in one Application only',
+  Prune: 'sync with pruning, or stop its controller from copying the tracking mark',
+};
+
+export type Cure =
+  | { type: keyof typeof PLAIN_CURES }
+  | { type: 'CorrectField'; nearest?: Path }
+  /** `isRisky`: it blocks later changes if the Application has `RespectIgnoreDifferences=true`, which is unknown. */
+  | { type: 'IgnoreDifference'; isRisky: boolean };
+
+const MEANINGS: Record<Cause, string> = {
+  ServerDefault: 'the API server filled a value in, dropped an empty one or spelled it differently',
+  AdmissionRewrite: 'a webhook or a policy changes the value on every write',
+  ControllerOwned: 'another controller sets the field',
+  DiscardedField: 'the server discards the field, so the setting has no effect',
+  ManualEdit: 'the live object was changed outside of its manifest',
+  PendingChange: 'the manifest has not been applied yet',
+  SyncRefused: 'no sync can succeed',
+  UnstableRender: 'each render of one revision differs',
+  SharedResource: 'another Application tracks the object',
+  RequiresPruning: 'the object is tracked, and is not in git',
+};
+
+const FOR_REFUSAL: Record<Refusal, Cure> = {
+  ImmutableField: { type: 'Recreate' },
+  RepeatedKey: { type: 'RemoveRepeat' },
+  StaleResourceVersion: { type: 'RemoveFromManifest' },
+  Rejected: { type: 'CorrectManifest' },
+};
+
+/** Best first. */
+export function curesOf(object: KubeObject, finding: Finding, settings: SyncSettings): Cure[] {
+  switch (finding.cause) {
+    case 'ServerDefault':
+    case 'AdmissionRewrite': {
+      const serverSideDiff: Cure[] =
+        settings.strategy === 'ServerSideDiff' ? [] : [{ type: 'ServerSideDiff' }];
+      return [...manifestCure(finding), ...serverSideDiff, ...ignoreCure(object, finding, settings)];
+    }
+    case 'ControllerOwned':
+      return [...manifestCure(finding), ...ignoreCure(object, finding, settings)];
+    case 'DiscardedField':
+      return [{ type: 'CorrectField', nearest: finding.nearest }];
+    case 'ManualEdit':
+      return [{ type: 'Sync' }, { type: 'Commit' }];
+    case 'PendingChange':
+      return [{ type: 'Sync' }];
+    case 'SyncRefused':
+      return [FOR_REFUSAL[finding.refusal ?? 'Rejected']];
+    case 'UnstableRender':
+      return [{ type: 'PinValue' }];
+    case 'SharedResource':
+      return [{ type: 'KeepOneOwner' }];
+    case 'RequiresPruning':
+      return [{ type: 'Prune' }];
+  }
+}
+
+function manifestCure(finding: Finding): Cure[] {
+  const { cause, verdict, expected, live, path, isRedacted, isRespelled } = finding;
+  if (isRedacted || typeof path.at(-1) === 'number') return [];
+  if (isRespelled && live !== undefined) return [{ type: 'SetInManifest' }];
+  // What a controller or an allocator chose would be wrong in another cluster, or on another day.
+  if (cause === 'ControllerOwned' || verdict === 'foreign') {
+    return expected === undefined ? [] : [{ type: 'RemoveFromManifest' }];
+  }
+  if (live !== undefined) return [{ type: 'SetInManifest' }];
+  return isZero(expected) || isSame(expected, {}) ? [{ type: 'RemoveFromManifest' }] : [];
+}
+
+function ignoreCure(object: KubeObject, finding: Finding, settings: SyncSettings): Cure[] {
+  // A rule for a value that the write itself sets has to spell that value out.
+  if (finding.isRedacted && !ignoresAnyValue(finding)) return [];
+  const isHazard = blocksLaterChanges(object, finding);
+  if (isHazard && settings.respectsIgnoreDifferences) return [];
+  return [
+    { type: 'IgnoreDifference', isRisky: isHazard && settings.respectsIgnoreDifferences === undefined },
+  ];
+}
+
+/** What a controller or an allocator sets will change, so a rule cannot be tied to today's value. */
+export function ignoresAnyValue({ cause, verdict, path, isRespelled }: Finding): boolean {
+  return (
+    (cause === 'ControllerOwned' || verdict === 'foreign') && !isRespelled && typeof path.at(-1) !== 'number'
+  );
+}
+
+/**
+ * Under `RespectIgnoreDifferences=true`, a sync patches the ignored live values into the manifest.
+ * That patch replaces a list whole unless Argo CD knows its keys, and it overwrites a new value for the field.
+ */
+function blocksLaterChanges(object: KubeObject, finding: Finding): boolean {
+  const { trail, expected, live } = finding;
+  if (live === undefined)
+    return trail.some((step) => typeof step.live === 'number') && !isCompiledIntoArgo(object);
+  const isUserValue = expected !== undefined && !isZero(expected) && !ignoresAnyValue(finding);
+  return (
+    isUserValue ||
+    trail.some((step) => typeof step.live === 'number' && !(step.key && isCompiledIntoArgo(object)))
+  );
+}
+
+export function describeCause(cause: Cause): string {
+  return MEANINGS[cause];
+}
+
+export function describeCure(cure: Cure): string {
+  if (cure.type === 'CorrectField') {
+    return cure.nearest
+      ? `correct the field; the nearest real one is ${formatPath(cure.nearest)}`
+      : 'correct the field';
+  }
+  if (cure.type !== 'IgnoreDifference') return PLAIN_CURES[cure.type];
+  const rule = "add a rule to the Application's ignoreDifferences";
+  return cure.isRisky ? `${rule}, unless it has RespectIgnoreDifferences=true` : rule;
+}

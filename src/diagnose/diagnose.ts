@@ -1,0 +1,140 @@
+// From a manifest and its live object to differences with causes. Pure: the caller gathers the evidence.
+import { groupKindOf } from '../drift/built-in.ts';
+import { differingPlaces, located } from '../drift/compare.ts';
+import { partsOf, type Place, trailTo } from '../drift/places.ts';
+import { isSame } from '../drift/values.ts';
+import { isRecord, type Path, valueAt } from '../object/path.ts';
+import type { KubeObject } from '../object/types.ts';
+import { judge } from './causes.ts';
+import { bookkeeperOf, controllerOf, type Subject } from './controllers.ts';
+import { withDefaults, withGeneratedSelector } from './defaults.ts';
+import { type Diagnosis, type Evidence, type Finding, objectFinding } from './finding.ts';
+import { withHeld } from './held.ts';
+import { History, LAST_APPLIED } from './history.ts';
+import { trailsOfNulls } from './nulls.ts';
+import { withRefusals } from './refusals.ts';
+import { isMask, isSecret, redacted, withStringDataFolded } from './secrets.ts';
+import { outOfSyncUnder } from './strategies.ts';
+import { unknownFields } from './unknown-fields.ts';
+
+type Judged = Omit<Finding, 'outOfSyncUnder'>;
+
+export function diagnose(given: Evidence): Diagnosis {
+  const evidence = { ...given, manifest: withStringDataFolded(given.manifest) };
+  const { manifest, live, argo } = evidence;
+  const { findings, unexplained } = live ? ofLive({ ...evidence, live }) : ofMissing(evidence);
+  return {
+    findings: findings.map((finding) =>
+      redacted(live ?? manifest, argo && !live ? { ...finding, isHeld: true } : finding),
+    ),
+    unexplained: unexplained.map((difference) => redacted(live ?? manifest, difference)),
+  };
+}
+
+function ofMissing(evidence: Evidence): Diagnosis {
+  const discarded = withUnknownFields([], evidence).map((it) => ({ ...objectFinding(it.cause), ...it }));
+  const findings = withRefusals(discarded, evidence, evidence.isServerSideApply ?? true);
+  const isRefused = findings.some(({ cause }) => cause === 'SyncRefused');
+  const pending = isRefused ? [] : [objectFinding('PendingChange', 'missing from the cluster')];
+  return { findings: [...pending, ...findings], unexplained: [] };
+}
+
+function ofLive(evidence: Evidence & { live: KubeObject }): Diagnosis {
+  const { manifest, live, argo } = evidence;
+  const subject = { ...evidence, history: new History(manifest, live, evidence.isApplied) };
+  const judged = withNulls(withUnknownFields(differencesOf(subject), evidence), subject);
+  const findings = withRefusals(
+    judged.map((finding) => ({ ...finding, outOfSyncUnder: outOfSyncUnder(live, finding) })),
+    evidence,
+    evidence.isServerSideApply ?? subject.history.isServerSide,
+  );
+  return argo ? withHeld(findings, live, argo) : { findings, unexplained: [] };
+}
+
+function differencesOf(subject: Subject): Judged[] {
+  const { manifest, live, schema, dryRun } = subject;
+  const predicted = withDefaults(manifest, live, schema);
+  // A Job can only be tried out under another name and UID.
+  const defaulted =
+    dryRun && groupKindOf(live) === 'Job.batch' ? withGeneratedSelector(dryRun, live) : dryRun;
+  return differingPlaces({ expected: manifest, live, defaulted: defaulted ?? predicted, schema })
+    .flatMap((place) => splitByWriter(place, subject))
+    .filter((place) => place.above?.step.live !== LAST_APPLIED)
+    .filter(
+      (place) =>
+        !(isSecret(manifest) && isMask(place.expected) && place.live !== undefined && !isMask(place.live)),
+    )
+    .map((place) => {
+      const difference = located(place);
+      return { ...difference, ...judge({ ...subject, place, difference, predicted }) };
+    });
+}
+
+/** A map or a list that was added whole is taken apart if a controller accounts for some of it. */
+function splitByWriter(place: Place, subject: Subject): Place[] {
+  const { expected, defaulted, live } = place;
+  const isKnown = (part: Place): boolean =>
+    Boolean(bookkeeperOf(part, subject) ?? controllerOf(part, subject));
+  const isAdded = expected === undefined && typeof live === 'object' && !isSame(defaulted, live);
+  if (!isAdded || isKnown(place)) return [place];
+  const parts = partsOf({ ...place, defaulted: isRecord(live) ? {} : [] })?.parts ?? [];
+  const split = parts.flatMap((part) => splitByWriter(part, subject));
+  return split.some(isKnown) ? split : [place];
+}
+
+/** The schema has the last word on a field that the server does not know. */
+function withUnknownFields(judged: Judged[], { manifest, schema }: Evidence): Judged[] {
+  const byPath = new Map(judged.map((it) => [idOf(it.trail.map((step) => step.expected)), it]));
+  const discarded = unknownFields(manifest, schema).flatMap(({ path, value, nearest }): Judged[] => {
+    const found = byPath.get(idOf(path));
+    // The server has just stored it, so the published schema is behind.
+    if (found?.live !== undefined) return [];
+    const where = found ?? {
+      path,
+      trail: trailTo(path),
+      expected: value,
+      live: undefined,
+      manager: undefined,
+    };
+    return [
+      {
+        ...where,
+        verdict: 'drift',
+        cause: 'DiscardedField',
+        nearest,
+        detail: undefined,
+        isUnconfirmed: undefined,
+      },
+    ];
+  });
+  const replaced = new Set(discarded.map(({ trail }) => trail));
+  return [...discarded, ...judged.filter(({ trail }) => !replaced.has(trail))];
+}
+
+/** Adds the nulls that the server dropped, and marks the values that were put in the place of one. */
+function withNulls(judged: Judged[], { manifest, live }: Subject): Judged[] {
+  const nulls = trailsOfNulls(manifest, live).map((trail) => ({
+    trail,
+    path: trail.map((step) => step.live),
+  }));
+  if (nulls.length === 0) return judged;
+  const paths = new Set(nulls.map(({ path }) => idOf(path)));
+  const dropped = nulls.filter(({ path }) => valueAt(live, path) === undefined);
+  return [
+    ...judged.map((it) =>
+      it.verdict !== 'drift' && paths.has(idOf(it.path)) ? { ...it, expected: null } : it,
+    ),
+    ...dropped.map((where): Judged => ({
+      ...where,
+      expected: null,
+      live: undefined,
+      manager: undefined,
+      verdict: 'default',
+      cause: 'ServerDefault',
+    })),
+  ];
+}
+
+function idOf(path: Path): string {
+  return JSON.stringify(path);
+}
