@@ -2,7 +2,7 @@
 import { groupKindOf, isBuiltIn } from '../drift/built-in.ts';
 import { type Difference, isDroppedMapOfNulls } from '../drift/compare.ts';
 import type { Place } from '../drift/places.ts';
-import { isEmpty, isSame, isZero } from '../drift/values.ts';
+import { isBlank, isEmpty, isSame, isZero } from '../drift/values.ts';
 import { isRecord, type Path, valueAt } from '../object/path.ts';
 import { bookkeeperOf, controllerOf, type Subject } from './controllers.ts';
 import { areDefaultsKnown } from './defaults.ts';
@@ -110,17 +110,24 @@ function appliersAddition(it: Case): Judgement {
   const field = difference.path.at(-1);
   // These two refill each other, so dropping one from a manifest never clears it.
   if (field === 'serviceAccountName' || field === 'serviceAccount') return PENDING;
-  // Scaling to zero records no owner, since a Scale omits its zero.
-  if (difference.path.join() === 'spec,replicas' && owners.length === 0 && place.live === 0) return MANUAL;
-  if (owners.length === 0)
+  if (isScaledToZero(it)) return MANUAL;
+  if (owners.length === 0) {
     return live.metadata.managedFields?.length ? filledIn(it) : uncertainIf(!it.dryRun, MANUAL);
+  }
 
   // A server-side apply owns only what it sent, unless the value lies inside an atomic one or was sent as a null.
   const isSent = history.isServerSide && !isInsideAtomic(place) && !place.isMentioned;
   const applied = isSent ? false : wasApplied(it);
-  if (applied !== undefined) return applied ? filledIn(it) : PENDING;
+  if (applied === undefined) return unrecordedAddition(it);
+  return applied ? filledIn(it) : PENDING;
+}
+
+/** A tool such as Helm is credited with the defaults too, and keeps no record of its manifest on the object. */
+function unrecordedAddition(it: Case): Judgement {
   // The default follows the tag of the first image, and stays when the tag changes.
-  if (field === 'imagePullPolicy' && place.live !== 'Never') return { ...DEFAULT, isUnconfirmed: true };
+  if (it.difference.path.at(-1) === 'imagePullPolicy' && it.place.live !== 'Never') {
+    return { ...DEFAULT, isUnconfirmed: true };
+  }
   return it.dryRun ? PENDING : { ...(canPredict(it) ? PENDING : DEFAULT), isUnconfirmed: true };
 }
 
@@ -145,17 +152,23 @@ function filledIn(it: Case): Judgement {
 /** Both have a value, and the two differ. */
 function change(it: Case): Judgement {
   const { place, foreignManagers = [], difference } = it;
-  if (isSame(place.defaulted, place.live))
+  if (isSame(place.defaulted, place.live)) {
     return isZero(place.expected) && isBuiltIn(it.live) ? DEFAULT : ADMISSION;
+  }
   const controller = controllerOf(place, it);
   if (controller) {
     // Each sync undoes the controller's work, so this is drift until the user says otherwise.
     const verdict = foreignManagers.includes(difference.manager ?? '') ? 'foreign' : 'drift';
     return { verdict, cause: 'ControllerOwned', detail: controller };
   }
-  if (difference.path.join() === 'spec,replicas' && place.live === 0 && place.ownership.owners.length === 0)
-    return MANUAL;
-  return byWriter(it);
+  return isScaledToZero(it) ? MANUAL : byWriter(it);
+}
+
+/** Scaling to zero records no owner, since a Scale leaves out its zero. */
+function isScaledToZero({ place, difference }: Case): boolean {
+  return (
+    difference.path.join() === 'spec,replicas' && place.live === 0 && place.ownership.owners.length === 0
+  );
 }
 
 function byWriter(it: Case): Judgement {
@@ -163,25 +176,37 @@ function byWriter(it: Case): Judgement {
   if (it.dryRun) return PENDING;
   const applied = wasApplied(it);
   const isOwned = it.place.ownership.owners.length > 0;
-  if (applied === true && isOwned)
+  if (applied === true && isOwned) {
     return isZero(it.place.expected) && isBuiltIn(it.live) ? DEFAULT : ADMISSION;
+  }
   return uncertainIf(applied === undefined && isOwned, PENDING);
 }
 
 /** The manifest has a value that the live object lacks. */
 function removal(it: Case): Judgement {
   const { place, difference } = it;
-  const isBlank = isBlankValue(place.expected);
   if (isDroppedZero(difference.path, it)) return DEFAULT;
-  if (it.dryRun) return place.defaulted === undefined ? dropped(it, isBlank) : missing(it);
+  if (it.dryRun && place.defaulted === undefined) return dropped(it);
+  if (isOmittedByController(it)) {
+    return {
+      verdict: 'foreign',
+      cause: 'ControllerOwned',
+      detail: "the object's controller leaves out empty values",
+    };
+  }
+  return it.dryRun ? missing(it) : inferredRemoval(it);
+}
+
+function inferredRemoval(it: Case): Judgement {
+  const { place, difference } = it;
 
   const isKnown = it.schema !== undefined || it.hasOnlyKnownFields === true;
   // A server-side apply owns what it sent even if the server dropped it, and loses what someone removes.
   const isStillOwned = place.ownership.owners.length > 0 && !isInsideAtomic(place);
-  if (isStillOwned && isAppliers(it)) return dropped(it, isBlank);
-  if (wasApplied(it) !== true) return uncertainIf(isBlank || !isKnown, missing(it));
+  if (isStillOwned && isAppliers(it)) return dropped(it);
+  if (wasApplied(it) !== true) return uncertainIf(isBlank(place.expected) || !isKnown, missing(it));
   const isNeverEdited = it.live.metadata.generation === 1 && difference.path[0] !== 'metadata';
-  if (isNeverEdited) return isKnown || isBuiltIn(it.live) ? dropped(it, isBlank) : DISCARDED;
+  if (isNeverEdited) return isKnown || isBuiltIn(it.live) ? dropped(it) : DISCARDED;
   return { ...(isKnown || !mayBeUnknown(it) ? MANUAL : DISCARDED), isUnconfirmed: true };
 }
 
@@ -201,12 +226,20 @@ function isDroppedZero(path: Path, { live, place }: Case): boolean {
   return !isInMap && OMITTED_ZEROS.has(String(path.at(-1)));
 }
 
-function isBlankValue(value: unknown): boolean {
-  return isZero(value) || (isRecord(value) && Object.values(value).every(isBlankValue));
+/** A controller that updates its object through a Go type leaves out the zeros, and no record of that. */
+function isOmittedByController(it: Case): boolean {
+  const { live, place, difference } = it;
+  if (isBuiltIn(live) || difference.path[0] === 'metadata' || live.metadata.generation === 1) return false;
+  // An empty map, as in `selfSigned: {}`, often picks one of several options.
+  if (!isBlank(place.expected) || (isRecord(place.expected) && isEmpty(place.expected))) return false;
+  const hasController = live.metadata.managedFields?.some(
+    (it) => it.fieldsV1?.['f:status'] && !isInteractive(it),
+  );
+  return hasController === true && wasApplied(it) !== false;
 }
 
-function dropped({ live }: Case, isBlank: boolean): Judgement {
-  if (isBlank) return isBuiltIn(live) ? DEFAULT : ADMISSION;
+function dropped({ live, place }: Case): Judgement {
+  if (isBlank(place.expected)) return isBuiltIn(live) ? DEFAULT : ADMISSION;
   return { ...DISCARDED, detail: 'the server drops it on every write' };
 }
 

@@ -1,5 +1,5 @@
 // What to do about each cause. A cure that would hide a real change or block a later sync is never offered.
-import { isSame, isZero } from '../drift/values.ts';
+import { isBlank, isZero } from '../drift/values.ts';
 import { formatPath, type Path } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import type { Cause, Finding, Refusal, Strategy } from './finding.ts';
@@ -14,7 +14,8 @@ export interface SyncSettings {
 const PLAIN_CURES = {
   SetInManifest: 'write the live value into the manifest',
   RemoveFromManifest: 'take the field out of the manifest',
-  ServerSideDiff: 'annotate the Application with argocd.argoproj.io/compare-options: ServerSideDiff=true',
+  ServerSideDiff:
+    'beside ServerSideApply=true, annotate the Application with argocd.argoproj.io/compare-options: ServerSideDiff=true',
   Sync: 'sync',
   Commit: 'commit the change, if it should stay',
   Recreate: 'restore the value in the manifest, or delete the object and sync to create it anew',
@@ -56,8 +57,9 @@ export function curesOf(object: KubeObject, finding: Finding, settings: SyncSett
   switch (finding.cause) {
     case 'ServerDefault':
     case 'AdmissionRewrite': {
-      const serverSideDiff: Cure[] =
-        settings.strategy === 'ServerSideDiff' ? [] : [{ type: 'ServerSideDiff' }];
+      // Beside a client-side sync, a server-side diff hides whatever is removed from git.
+      const helps = (settings.strategy ?? 'ServerSideApply') === 'ServerSideApply';
+      const serverSideDiff: Cure[] = helps ? [{ type: 'ServerSideDiff' }] : [];
       return [...manifestCure(finding), ...serverSideDiff, ...ignoreCure(object, finding, settings)];
     }
     case 'ControllerOwned':
@@ -88,7 +90,7 @@ function manifestCure(finding: Finding): Cure[] {
     return expected === undefined ? [] : [{ type: 'RemoveFromManifest' }];
   }
   if (live !== undefined) return [{ type: 'SetInManifest' }];
-  return isZero(expected) || isSame(expected, {}) ? [{ type: 'RemoveFromManifest' }] : [];
+  return isBlank(expected) ? [{ type: 'RemoveFromManifest' }] : [];
 }
 
 function ignoreCure(object: KubeObject, finding: Finding, settings: SyncSettings): Cure[] {
@@ -114,8 +116,9 @@ export function ignoresAnyValue({ cause, verdict, path, isRespelled }: Finding):
  */
 function blocksLaterChanges(object: KubeObject, finding: Finding): boolean {
   const { trail, expected, live } = finding;
-  if (live === undefined)
+  if (live === undefined) {
     return trail.some((step) => typeof step.live === 'number') && !isCompiledIntoArgo(object);
+  }
   const isUserValue = expected !== undefined && !isZero(expected) && !ignoresAnyValue(finding);
   return (
     isUserValue ||

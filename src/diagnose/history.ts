@@ -3,13 +3,15 @@ import { Ownership } from '../drift/ownership.ts';
 import type { TrailStep } from '../drift/places.ts';
 import { isSame } from '../drift/values.ts';
 import { DEPLOYMENT_TOOLS } from '../drift/writers.ts';
+import { parseJson } from '../object/json.ts';
 import { isRecord, valueAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
 import { withStringDataFolded } from './secrets.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-const TOOL_MANAGERS = new Set(DEPLOYMENT_TOOLS.flatMap(({ managers }) => managers));
+/** Argo CD reconciles RBAC objects under the name of its program. */
+const TOOL_MANAGERS = new Set([...DEPLOYMENT_TOOLS.flatMap(({ managers }) => managers), 'argocd']);
 const KUBECTL_APPLY = /^kubectl(-client-side-apply|-create|-last-applied)?$/;
 
 /** kubectl, and Argo CD's UI and CLI, write for a person. */
@@ -50,7 +52,7 @@ export class History {
     // A server-side apply leaves the annotation as it was.
     if (!text || this.isServerSide) return undefined;
     try {
-      return withStringDataFolded(JSON.parse(text) as KubeObject);
+      return withStringDataFolded(parseJson(text) as KubeObject);
     } catch {
       return undefined;
     }

@@ -1,5 +1,6 @@
 // An Application's `ignoreDifferences`, as narrow as they can be.
 import { isZero } from '../drift/values.ts';
+import { toJson } from '../object/json.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 import { curesOf, ignoresAnyValue, type SyncSettings } from './cures.ts';
 import type { Finding } from './finding.ts';
@@ -114,13 +115,13 @@ function jqPathOf(finding: Finding): string {
     const tests = Object.entries(key ?? {}).map(([name, value]) => {
       // A manifest may leave this part of a key to its default.
       const read = name === 'protocol' ? `(${field(name)} // "TCP")` : field(name);
-      return `${read} == ${JSON.stringify(value ?? null)}`;
+      return `${read} == ${toJson(value)}`;
     });
     if (key) stages.push(`select(${tests.join(' and ')})`, '');
   }
   const values = [live, expected]
     .filter((value) => value !== undefined)
-    .map((value) => `. == ${JSON.stringify(value)}`);
+    .map((value) => `. == ${toJson(value)}`);
   if (!ignoresAnyValue(finding)) stages.push(`select(${values.join(' or ')})`);
   return stages.filter(Boolean).join(' | ');
 }

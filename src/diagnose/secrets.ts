@@ -54,8 +54,9 @@ export function redacted<Found extends Difference>(
       ? (textAt(trail.at(-2)?.key, ['name']) ?? textAt(object, [...path.slice(0, -1), 'name']))
       : undefined;
   const name = variable ?? String(path.at(-1));
-  if (!isConfidentialPath(object, path) && ![expected, live].some((value) => isConfidential(name, value)))
+  if (!isConfidentialPath(object, path) && ![expected, live].some((value) => isConfidential(name, value))) {
     return found;
+  }
   const hide = (value: unknown): unknown => (value === undefined || value === null ? value : HIDDEN);
   return { ...found, expected: hide(expected), live: hide(live), isRedacted: true };
 }

@@ -35,7 +35,7 @@ export function isRespelled({ expected, live, schema, ordering }: Place, path: P
 
 /** Exact, since a float cannot tell large quantities apart. */
 function quantityNanos(value: unknown): bigint | undefined {
-  if (typeof value !== 'string' && typeof value !== 'number') return undefined;
+  if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'bigint') return undefined;
   const match =
     /^\+?(?=\.?\d)(\d{0,30})(?:\.(\d{0,30}))?(?:([KMGTPE])i|[eE]([-+]?\d{1,2})|([numkMGTPE]))?$/.exec(
       String(value),

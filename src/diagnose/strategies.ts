@@ -28,8 +28,9 @@ function tripsClientSide(live: KubeObject, finding: Judged): boolean {
   const isTyped = isCompiledIntoArgo(live);
   if (cause === 'DiscardedField') return !isTyped;
   if (expected === null) return false;
-  if (expected !== undefined)
+  if (expected !== undefined) {
     return cause === 'ServerDefault' ? !isTyped && path[0] !== 'metadata' : !isFilledBlank(live, finding);
+  }
   if (typeof path.at(-1) === 'number') return !isTyped || !trail.at(-1)?.key;
   return (
     isTyped && cause !== 'ServerDefault' && trail.some((step) => typeof step.live === 'number' && !step.key)

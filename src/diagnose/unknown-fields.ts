@@ -29,15 +29,16 @@ export function unknownFields(manifest: KubeObject, schema: Schema | undefined):
   const found: UnknownField[] = [];
   const visit = (value: unknown, here: Schema | undefined, path: Path, above: Level[]): void => {
     if (!here) return;
-    if (Array.isArray(value))
+    if (Array.isArray(value)) {
       value.forEach((item, index) => visit(item, here.items, [...path, index], above));
+    }
     if (!isRecord(value)) return;
     const levels = [{ path, schema: here }, ...above];
     for (const [name, part] of Object.entries(value)) {
       if (part === null || part === undefined) continue;
-      if (here.discards(name))
+      if (here.discards(name)) {
         found.push({ path: [...path, name], value: part, nearest: nearest(name, levels) });
-      else if (typeof part === 'object') visit(part, here.field(name), [...path, name], levels);
+      } else if (typeof part === 'object') visit(part, here.field(name), [...path, name], levels);
     }
   };
   visit({ ...manifest, metadata: undefined, status: undefined }, schema, [], []);

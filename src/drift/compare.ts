@@ -1,3 +1,4 @@
+import { toJson } from '../object/json.ts';
 import { formatStep, isRecord, type Path, textAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
 import { isBuiltIn } from './built-in.ts';
@@ -88,7 +89,7 @@ export function differingPlaces(comparison: Comparison): Place[] {
 export function formatTrail(trail: TrailStep[]): string {
   const parts = trail.map(({ live, key }, index) => {
     if (!key) return formatStep(live, index);
-    const plain = (value: unknown): string => JSON.stringify(value ?? null).replace(/^"([-\w./]+)"$/, '$1');
+    const plain = (value: unknown): string => toJson(value).replace(/^"([-\w./]+)"$/, '$1');
     return `[${Object.entries(key)
       .map(([field, value]) => `${field}=${plain(value)}`)
       .join(',')}]`;

@@ -1,3 +1,4 @@
+import { parseJson } from '../object/json.ts';
 import { valueAt } from '../object/path.ts';
 import type { FieldSet, KubeObject, ManagedFieldsEntry } from '../object/types.ts';
 import { canonical } from './values.ts';
@@ -45,7 +46,7 @@ export class Ownership {
       const items = new Map<string, FieldSet | undefined>();
       // `k:{"name":"web"}` names an item of a keyed list, and `v:"x"` an item of a set.
       for (const step of Object.keys(claim.fields).filter((candidate) => /^[kv]:/.test(candidate))) {
-        const identity: unknown = JSON.parse(step.slice(2));
+        const identity = parseJson(step.slice(2));
         if (step.startsWith('k')) Object.keys(identity as object).forEach((key) => keys.add(key));
         items.set(canonical(identity), claim.fields[step]);
       }

@@ -1,0 +1,218 @@
+import { describe, expect, test } from '@jest/globals';
+import { curesOf } from '../../src/diagnose/cures.ts';
+import { diagnose } from '../../src/diagnose/diagnose.ts';
+import { ignoreRules, mergeRules } from '../../src/diagnose/ignore-rules.ts';
+import { safeMessage } from '../../src/diagnose/secrets.ts';
+import { formatTrail } from '../../src/drift/compare.ts';
+import { Schema } from '../../src/drift/schema.ts';
+import { formatPath } from '../../src/object/path.ts';
+import { crd } from '../fixtures/crds.ts';
+import { deployment } from '../fixtures/workloads.ts';
+
+const ARGO = 'argocd-controller';
+const owns = (manager, fields, more = {}) => ({
+  manager,
+  operation: manager === ARGO ? 'Apply' : 'Update',
+  fieldsV1: { 'f:spec': Object.fromEntries(fields.map((field) => [`f:${field}`, {}])) },
+  ...more,
+});
+const widget = (spec, managedFields = undefined, metadata = {}) => ({
+  apiVersion: 'example.com/v1',
+  kind: 'Widget',
+  metadata: { name: 'it', managedFields, ...metadata },
+  spec,
+});
+const object = (properties) => ({ type: 'object', properties });
+const text = { type: 'string' };
+const schema = Schema.ofCrd(
+  crd({
+    group: 'example.com',
+    kind: 'Widget',
+    plural: 'widgets',
+    spec: object({
+      image: text,
+      policy: object({ options: { type: 'array', items: text } }),
+      parcels: { type: 'array', items: object({ key: text, encoding: { ...text, default: 'Plain' } }) },
+    }),
+  }),
+  'v1',
+);
+const summary = ({ findings }) =>
+  findings.map(
+    ({ trail, cause, isUnconfirmed }) => `${formatTrail(trail)} ${cause}${isUnconfirmed ? '?' : ''}`,
+  );
+const parcels = {
+  manifest: widget({ parcels: [{ key: 'a' }] }),
+  live: widget({ parcels: [{ key: 'a', encoding: 'Plain' }] }, [owns(ARGO, ['parcels'])]),
+};
+const image = (manager) => ({
+  manifest: widget({ image: 'a' }),
+  live: widget({ image: 'b' }, [owns(manager, ['image'], {}), owns(ARGO, ['other'])]),
+});
+
+describe('causes', () => {
+  test.each([
+    ['a default in an atomic list, with no evidence', parcels, ['spec.parcels[0].encoding ServerDefault?']],
+    ['the same after a sync', { ...parcels, isApplied: true }, ['spec.parcels[0].encoding ServerDefault']],
+    ['the same with the schema', { ...parcels, schema }, ['spec.parcels[0].encoding ServerDefault']],
+    ['another value, with no evidence', image(ARGO), ['spec.image PendingChange?']],
+    ['another value after a sync', { ...image(ARGO), isApplied: true }, ['spec.image AdmissionRewrite']],
+    ['another value before a sync', { ...image(ARGO), isApplied: false }, ['spec.image PendingChange']],
+    [
+      'another value in a dry run',
+      { ...image(ARGO), dryRun: widget({ image: 'b' }) },
+      ['spec.image AdmissionRewrite'],
+    ],
+    ['another value by a person', image('kubectl-edit'), ['spec.image ManualEdit']],
+    [
+      'another value by a name that only sounds like a controller',
+      image('release-manager'),
+      ['spec.image ManualEdit'],
+    ],
+    [
+      'a field that a new object lacks',
+      { manifest: widget({ imagee: 'a' }), live: widget({}, [], { generation: 1 }), isApplied: true },
+      ['spec.imagee DiscardedField'],
+    ],
+    ['a missing object', { manifest: widget({}), live: undefined }, [' PendingChange']],
+    [
+      'a variable that is there twice',
+      { manifest: deployment({ env: [{ name: 'A' }, { name: 'A' }] }), live: undefined },
+      ['spec.template.spec.containers[0].env[name=A] SyncRefused'],
+    ],
+    [
+      'a stale resourceVersion',
+      {
+        manifest: widget({}, undefined, { resourceVersion: '1' }),
+        live: widget({}, [], { resourceVersion: '2' }),
+      },
+      ['metadata.resourceVersion SyncRefused'],
+    ],
+  ])('%s', (_name, evidence, expected) => {
+    expect(summary(diagnose(evidence))).toEqual(expected);
+  });
+
+  test.each([
+    ['720h', '720h0m0s', 'foreign'],
+    ['90m', '1h30m0s', 'foreign'],
+    ['0.5s', '500ms', 'foreign'],
+    ['720h', '721h0m0s', 'drift'],
+    ['soon', '0s', 'drift'],
+  ])('a duration of %s that another manager stores as %s is %s', (written, stored, verdict) => {
+    const live = widget({ duration: stored }, [owns(ARGO, ['other']), owns('issuing', ['duration'])]);
+    expect(diagnose({ manifest: widget({ duration: written }), live }).findings).toMatchObject([{ verdict }]);
+  });
+
+  test.each([
+    [{ imagee: 'a' }, 'spec.image'],
+    [{ options: ['a'] }, 'spec.policy.options'],
+    [{ policy: { image: 'a' } }, 'spec.image'],
+    [{ parcels: [{ Key: 'a' }] }, 'spec.parcels[0].key'],
+    [{ policy: { key: 'a' } }, 'spec.parcels[0].key'],
+  ])('the real field nearest to %j is %s', (spec, nearest) => {
+    const { findings } = diagnose({ manifest: widget(spec), live: undefined, schema });
+    expect(formatPath(findings.find(({ cause }) => cause === 'DiscardedField').nearest)).toBe(nearest);
+  });
+
+  test("only what Argo CD's own comparison shows is held", () => {
+    const live = widget({ image: 'b', extra: 1, ignored: 1 }, [owns('eve', ['image', 'extra'])]);
+    const argo = {
+      normalizedLive: widget({ image: 'b', extra: 1 }),
+      predictedLive: widget({ image: 'a', extra: 1, odd: 1 }),
+    };
+    const { findings, unexplained } = diagnose({ manifest: widget({ image: 'a' }), live, argo });
+    expect(findings.filter(({ isHeld }) => isHeld)).toMatchObject([{ path: ['spec', 'image'] }]);
+    expect(unexplained).toMatchObject([{ path: ['spec', 'odd'] }]);
+  });
+});
+
+describe('cures', () => {
+  const [finding] = diagnose({ ...parcels, schema }).findings;
+  const named = (name, findings = [finding]) => ({
+    object: widget({}, undefined, { name }),
+    findings,
+    settings: {},
+  });
+
+  test.each([
+    [{}, [{ type: 'ServerSideDiff' }, { type: 'IgnoreDifference', isRisky: true }]],
+    [{ strategy: 'ServerSideApply', respectsIgnoreDifferences: true }, [{ type: 'ServerSideDiff' }]],
+    [
+      { strategy: 'ClientSide', respectsIgnoreDifferences: false },
+      [{ type: 'IgnoreDifference', isRisky: false }],
+    ],
+  ])('for a default in a list, under %j', (settings, cures) => {
+    expect(curesOf(parcels.live, finding, settings)).toEqual([{ type: 'SetInManifest' }, ...cures]);
+  });
+
+  test.each(['DiscardedField', 'ManualEdit', 'PendingChange', 'SyncRefused', 'UnstableRender'])(
+    '%s gets no rule',
+    (cause) => {
+      expect(ignoreRules([named('a', [{ ...finding, cause }])])).toEqual([]);
+    },
+  );
+
+  test('many objects with one default get one rule, which is added once', () => {
+    const rules = ignoreRules([named('a'), named('b'), named('c', [])]);
+    expect(rules).toEqual([
+      {
+        group: 'example.com',
+        kind: 'Widget',
+        jqPathExpressions: ['.spec.parcels[]?.encoding | select(. == "Plain")'],
+      },
+    ]);
+    expect(mergeRules(rules, ignoreRules([named('a')]))).toEqual(rules);
+  });
+
+  test("a controller's field is ignored only where a controller sets it", () => {
+    const owned = [{ ...diagnose(image('eve')).findings[0], cause: 'ControllerOwned' }];
+    expect(ignoreRules([named('a', owned), named('b', owned), named('c', [])])).toMatchObject([
+      { name: 'a', jqPathExpressions: ['.spec.image'] },
+      { name: 'b', jqPathExpressions: ['.spec.image'] },
+    ]);
+  });
+});
+
+describe('secrets', () => {
+  const pem = (label) => `-----BEGIN ${label}-----\nhunter2hunter2\n-----END ${label}-----\n`;
+  const encoded = (prefix) => Buffer.from(prefix + pem('RSA PRIVATE KEY')).toString('base64');
+
+  test.each([
+    { note: pem('PGP PRIVATE KEY BLOCK') },
+    { note: pem('OPENSSH PRIVATE KEY') },
+    ...['', 'a', 'ab'].map((prefix) => ({ note: encoded(prefix) })),
+    { adminPassword: 'hunter2' },
+    { url: 'postgres://app:hunter2@db/app' },
+    { env: [{ name: 'API_TOKEN', value: 'hunter2' }] },
+  ])('%j is hidden', (spec) => {
+    expect(diagnose({ manifest: widget({}), live: widget(spec) }).findings).toMatchObject([
+      { live: '(hidden)' },
+    ]);
+  });
+
+  test.each([
+    'Job "a" is invalid: spec.template: Invalid value: {"env":[{"name":"K","value":"hunter3"}]}: field is immutable',
+    'Job "a" is invalid: spec.template: Invalid value: core.PodTemplateSpec{Env:[]core.EnvVar{Value:"hunter3"}}: field is immutable',
+    `denied: ${JSON.stringify(pem('PRIVATE KEY'))}: field is immutable`,
+  ])('a message keeps its reason and loses its values: %s', (message) => {
+    const safe = safeMessage(deployment({ env: [{ name: 'K', value: pem('PRIVATE KEY') }] }), message);
+    expect(safe).not.toContain('hunter');
+    expect(safe).toContain('field is immutable');
+  });
+
+  test.each([
+    ['a mask against a real value', '++++++++', 'aHVudGVyMg==', []],
+    ['two masks of one value', '++++++++', '++++++++', []],
+    ['two masks of different values', '++++++++', '++++++++++++', ['data.a ManualEdit']],
+  ])('%s', (_name, expected, live, findings) => {
+    const secret = (a, managedFields = undefined) => ({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'it', managedFields },
+      type: 'Opaque',
+      data: { a },
+    });
+    const edit = { manager: 'kubectl-edit', fieldsV1: { 'f:data': { 'f:a': {} } } };
+    expect(summary(diagnose({ manifest: secret(expected), live: secret(live, [edit]) }))).toEqual(findings);
+  });
+});
