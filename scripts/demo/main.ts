@@ -1,9 +1,11 @@
-// npm run demo: a local control plane of its own, the operator, and three stories.
+// npm run demo: a local control plane of its own, the operator, and a few stories.
 import { GATEWAY_CRDS } from '../../test/fixtures/crds.ts';
+import { CONTROLLER_PROGRAMS, canRunController } from '../../test/support/argocd.ts';
 import { findBinary, installBinary } from '../../test/support/binaries.ts';
 import { BIN } from '../../test/support/cli.ts';
 import { ControlPlane } from '../../test/support/control-plane.ts';
 import { EXPOSURE_CRD, installCrds, SMALL_ARGOCD_CRD } from '../../test/support/crds.ts';
+import { outOfSyncStory } from './out-of-sync.ts';
 import { Stage } from './stage.ts';
 import { classStory, divisorStory, gatewayStory } from './stories.ts';
 
@@ -13,7 +15,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
   process.on(signal, () => process.exit(exitCodeOnSignal));
 
 console.log('Starting etcd, kube-apiserver and the operator on loopback. Your own kubeconfig is not used.');
-await installBinary('kubectl');
+for (const program of ['kubectl', ...CONTROLLER_PROGRAMS]) await installBinary(program);
 const plane = await ControlPlane.start();
 await installCrds(plane.api, SMALL_ARGOCD_CRD, EXPOSURE_CRD, GATEWAY_CRDS);
 const flags = [
@@ -24,6 +26,13 @@ const flags = [
 const stage = new Stage(plane, plane.run(process.execPath, [BIN, 'run', ...flags], { WATCH_NAMESPACE: '' }));
 
 for (const story of [classStory, gatewayStory, divisorStory]) await story(stage);
+
+if (canRunController()) await outOfSyncStory(stage);
+else if (process.env.CI) throw new Error('Argo CD cannot run here');
+else
+  stage.say(
+    'Skipping the story with a real Argo CD, which cannot run here. CONTRIBUTING.md says what it needs.',
+  );
 
 if (process.stdout.isTTY) {
   exitCodeOnSignal = 0;

@@ -26,6 +26,10 @@ export class Stage {
     console.log(`\n${text}`);
   }
 
+  show(text) {
+    console.log(indent(text));
+  }
+
   /** Sets the scene without showing it. */
   async prepare(...objects) {
     for (const object of objects) await this.plane.api.create(object);
@@ -39,14 +43,16 @@ export class Stage {
     if (args[0] === 'get') console.log(indent(stdout));
   }
 
-  async diff(args, input, exitCode) {
+  /** Resolves with what it printed. With `quiet`, that is not shown. */
+  async diff(args, input, exitCode, { quiet = false } = {}) {
     console.log(paint('dim', `  $ argocd-ingress diff ${args.join(' ')}`));
     const { code, stdout, stderr } = await cli(['diff', ...args], {
       input,
       kubeconfig: this.plane.kubeconfig,
     });
-    console.log(indent(stdout + stderr));
-    assert.equal(code, exitCode);
+    if (!quiet) console.log(indent(stdout + stderr));
+    assert.equal(code, exitCode, stderr);
+    return stdout;
   }
 
   async until(object, pick, expected) {

@@ -16,7 +16,7 @@ spec:
   gateway: {parentRefs: [{name: edge}]}
 `;
 
-const DEPLOYMENT = `apiVersion: apps/v1
+export const DEPLOYMENT = `apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}
 spec:
@@ -103,9 +103,8 @@ export async function gatewayStory(stage) {
 export async function divisorStory(stage) {
   stage.heading('Real drift, or a server default?');
   await stage.kubectl(['apply', '--server-side', '-f', '-'], DEPLOYMENT);
-  stage.say('Argo CD would show this Deployment as OutOfSync for ever, over a value that nobody set.');
+  stage.say('The API server has stored a value that nobody set. That is no drift.');
   await stage.diff(['-f', '-'], DEPLOYMENT, 0);
-  await stage.diff(['-f', '-', '-o', 'ignore-differences'], DEPLOYMENT, 0);
 
   stage.say('A variable that is added by hand is real drift, which kubectl diff does not show.');
   await stage.kubectl(['set', 'env', 'deployment/web', 'DEBUG=1']);

@@ -13,10 +13,12 @@ import { accepts, freePorts, runProcess, startProcess, untilReady } from './proc
 import { eventually } from './wait.ts';
 
 const RENDERERS = ['helm', 'kustomize'];
+const SERVER_PROGRAMS = ['argocd', 'redis-server'];
+export const CONTROLLER_PROGRAMS = [...SERVER_PROGRAMS, ...RENDERERS];
 
-export const canRunServer = () => ['argocd', 'redis-server'].every((program) => findBinary(program));
-export const canRunController = () =>
-  canRunServer() && RENDERERS.every((program) => findBinary(program)) && canIsolate();
+const haveAll = (programs) => programs.every((program) => findBinary(program));
+export const canRunServer = () => haveAll(SERVER_PROGRAMS);
+export const canRunController = () => haveAll(CONTROLLER_PROGRAMS) && canIsolate();
 
 /** A real Argo CD on a test control plane. Its processes stop with the control plane. */
 export class ArgoCd {
