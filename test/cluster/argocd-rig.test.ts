@@ -4,9 +4,13 @@ import { ref } from '../support/api.ts';
 import { ArgoCd, canRunController } from '../support/argocd.ts';
 import { ARGOCD_VERSION } from '../support/binaries.ts';
 import { useCluster } from '../support/cluster.ts';
+import { asYaml } from '../support/git.ts';
+import { requestAt } from '../support/http.ts';
 import { outputOf } from '../support/processes.ts';
+import { canRunTraefik, Traefik } from '../support/traefik.ts';
 
-const configMap = (value) => ({ 'map.yaml': { ...ref('ConfigMap', undefined, 'map'), data: { value } } });
+const MAP = ref('ConfigMap', undefined, 'map');
+const configMap = (value) => ({ 'map.yaml': { ...MAP, data: { value } } });
 
 (canRunController() ? describe : describe.skip)(`Argo CD ${ARGOCD_VERSION}`, () => {
   const cluster = useCluster();
@@ -18,7 +22,12 @@ const configMap = (value) => ({ 'map.yaml': { ...ref('ConfigMap', undefined, 'ma
       controller: true,
       accounts: { reader: ['applications, get, */*'] },
     });
-    await Promise.all([{}, { insecure: true, rootPath: '/cd' }].map((options) => argo.startServer(options)));
+    await Promise.all(
+      [{}, { insecure: true, rootPath: '/cd' }, { insecure: true, baseHref: '/ui' }].map((options) =>
+        argo.startServer(options),
+      ),
+    );
+    if (canRunTraefik()) await Traefik.start(cluster.plane, { gateway: false });
     app = await argo.createApplication('shop', { files: configMap('one') });
     await app.sync();
   }, 240_000);
@@ -33,11 +42,35 @@ const configMap = (value) => ({ 'map.yaml': { ...ref('ConfigMap', undefined, 'ma
     });
   });
 
+  test.each([
+    [
+      'a chart',
+      { 'Chart.yaml': 'apiVersion: v2\nname: chart\nversion: 1.0.0', 'templates/map.yaml': asYaml(MAP) },
+    ],
+    ['a kustomization', { 'kustomization.yaml': 'resources: [base/map.yaml]', 'base/map.yaml': MAP }],
+  ])('it renders %s', async (what, files) => {
+    const rendered = await argo.createApplication(what.replace('a ', ''), { files });
+    expect(await rendered.verdict()).toEqual({
+      status: 'OutOfSync',
+      outOfSync: ['ConfigMap/map'],
+      conditions: [],
+    });
+  });
+
+  test('a root path moves the API, and a base href does not', async () => {
+    const codes = {};
+    for (const { insecure, port, rootPath } of argo.servers) {
+      if (insecure)
+        codes[rootPath || 'base href'] = (await requestAt(port, 'http://localhost/api/version')).code;
+    }
+    expect(codes).toEqual({ '/cd': 404, 'base href': 200 });
+  });
+
   test('the CLI reaches each server', async () => {
     for (const server of argo.servers) {
       expect(await server.cli(['app', 'list', '-o', 'name'])).toMatchObject({
         code: 0,
-        stdout: 'argocd/shop\n',
+        stdout: expect.stringContaining('argocd/shop\n'),
       });
     }
   });

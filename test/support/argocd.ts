@@ -185,6 +185,7 @@ export class ArgoCd {
       ARGOCD_BINARY_NAME: part,
       ARGOCD_FAKE_IN_CLUSTER: 'true',
       ARGOCD_GPG_ENABLED: 'false',
+      ARGOCD_ASK_PASS_SOCK: join(this.home, 'askpass.sock'),
       ARGOCD_TLS_DATA_PATH: scratch('tls'),
       ARGOCD_SSH_DATA_PATH: scratch('ssh'),
       ARGOCD_PLUGINSOCKFILEPATH: scratch('plugins'),

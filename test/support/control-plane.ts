@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -13,7 +14,11 @@ export class ControlPlane {
   token = randomUUID();
   #processes = [];
   #serial = 0;
-  #removeFolder = () => rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  #removeFolder = () => {
+    // Argo CD's repo server takes the read permission off its checkouts while it is not using them.
+    spawnSync('chmod', ['-R', 'u+rwX', this.folder]);
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  };
 
   static async start(apiServerFlags = []) {
     const plane = new ControlPlane();

@@ -11,7 +11,7 @@ import { findBinary, installBinary, PLATFORM } from '../support/binaries.ts';
 const folder = mkdtempSync(join(tmpdir(), 'argocd-ingress-binaries-'));
 const unpacked = join(folder, 'controller-tools/envtest');
 mkdirSync(unpacked, { recursive: true });
-for (const name of ['etcd', 'kube-apiserver']) writeFileSync(join(unpacked, name), name);
+for (const name of ['etcd', 'kube-apiserver', 'argocd']) writeFileSync(join(unpacked, name), name);
 const archive = execFileSync('tar', ['-czf', '-', 'controller-tools'], { cwd: folder });
 
 let requests;
@@ -44,8 +44,12 @@ test('an archive without the pinned checksum is refused, and nothing is kept', a
 });
 
 test.each(['KUBEBUILDER_ASSETS', 'PATH'])('%s comes before any download', async (variable) => {
-  expect([await installBinary('etcd', { ...env, [variable]: unpacked }, mirror()), requests]).toEqual([
+  expect(await installBinary('etcd', { ...env, [variable]: unpacked }, mirror())).toBe(
     join(unpacked, 'etcd'),
-    [],
-  ]);
+  );
+  expect(requests).toEqual([]);
+});
+
+test('an argocd on PATH is passed over, since it can be any release', async () => {
+  expect(await installBinary('argocd', { ...env, PATH: unpacked }, mirror())).toBeUndefined();
 });
