@@ -1,0 +1,88 @@
+import { printable } from '../object/text.ts';
+import type { Result } from './judge/judge.ts';
+import type { Verdict } from './judge/verdict.ts';
+import type { Hints } from './target.ts';
+
+/** A parent, or one of an ArgoCD's endpoints, that has no URL to try. */
+export interface Unchecked {
+  parent: NonNullable<Hints['parent']>;
+  /** `fail` if the parent is at fault, `error` if the URL just cannot be known. */
+  result: 'fail' | 'error';
+  cause: string;
+}
+
+export interface Report {
+  results: Result[];
+  unchecked: Unchecked[];
+}
+
+type Paint = (style: 'green' | 'yellow' | 'red' | 'dim' | 'bold', text: string) => string;
+
+const MARKS = {
+  pass: ['green', 'ok  '],
+  skip: ['dim', 'skip'],
+  warn: ['yellow', 'WARN'],
+  fail: ['red', 'FAIL'],
+} as const satisfies Record<Verdict['result'], unknown>;
+
+export function summaryOf({ results, unchecked }: Report): Record<'passed' | 'failed' | 'errors', number> {
+  const passed = results.filter(isWorking).length;
+  const errors = unchecked.filter(({ result }) => result === 'error').length;
+  return { passed, failed: results.length - passed + unchecked.length - errors, errors };
+}
+
+function isWorking({ verdicts }: Result): boolean {
+  return verdicts.every(({ result }) => result !== 'fail');
+}
+
+export function jsonReport(report: Report): string {
+  const targets = report.results.map((result) => ({
+    url: urlOf(result),
+    parent: result.target.hints.parent,
+    endpoint: result.target.endpoint,
+    result: isWorking(result) ? 'pass' : 'fail',
+    checks: result.verdicts,
+    login: result.login,
+  }));
+  return `${JSON.stringify({ summary: summaryOf(report), targets, unchecked: report.unchecked }, null, 2)}\n`;
+}
+
+export function textReport(report: Report, paint: Paint): string {
+  const blocks = [
+    ...report.results.map((result) => resultLines(result, paint)),
+    ...report.unchecked.map(({ parent, cause }) => [
+      paint('bold', printable(nameOf(parent))),
+      `  ${paint('red', 'no URL to try')}: ${printable(cause)}`,
+    ]),
+  ];
+  const { passed, failed, errors } = summaryOf(report);
+  const summary = `${passed} working, ${failed} failing${errors > 0 ? `, ${errors} not checked` : ''}.`;
+  const logins = new Set(report.results.flatMap(({ login }) => (login ? [`  ${printable(login)}`] : [])));
+  blocks.push(logins.size > 0 ? [`${summary} Log in with:`, ...logins] : [summary]);
+  return `${blocks.map((lines) => lines.join('\n')).join('\n\n')}\n`;
+}
+
+/** One fault usually fails several checks, so each cause is given once, after them. */
+function resultLines(result: Result, paint: Paint): string[] {
+  const { parent } = result.target.hints;
+  const lines = [paint('bold', printable(urlOf(result) + (parent ? `  (${nameOf(parent)})` : '')))];
+  const causes = new Map<string, { checks: Set<string>; cure: string }>();
+  for (const { check, result: outcome, seen, cause, cure } of result.verdicts) {
+    const [style, mark] = MARKS[outcome];
+    lines.push(`  ${paint(style, mark)}  ${check.padEnd(12)}  ${printable(seen)}`);
+    if (cause && cure) causes.set(cause, { checks: new Set(causes.get(cause)?.checks).add(check), cure });
+  }
+  for (const [cause, { checks, cure }] of causes) {
+    lines.push('', `  ${[...checks].join(', ')}`);
+    lines.push(`    Likely cause: ${printable(cause)}`, `    Cure: ${printable(cure)}`);
+  }
+  return lines;
+}
+
+function urlOf({ target: { url } }: Result): string {
+  return url.pathname === '/' ? url.origin : url.href;
+}
+
+function nameOf({ kind, namespace, name }: Unchecked['parent']): string {
+  return `${kind} ${namespace}/${name}`;
+}
