@@ -1,7 +1,7 @@
 const compiled = {
   transform: { '\\.[jt]s$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
   // Jest runs CommonJS, and these are published as ES modules only.
-  transformIgnorePatterns: ['/node_modules/(?!p-limit|yocto-queue|@exodus/bytes)'],
+  transformIgnorePatterns: ['/node_modules/(?!p-limit|yocto-queue|@exodus/bytes|@kubernetes/client-node)'],
 };
 
 export default {

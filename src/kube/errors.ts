@@ -27,3 +27,6 @@ export function isNamespaceTerminating(error: unknown): boolean {
 
 /** No connection could be made, or no credentials be had. */
 export class UnreachableError extends Error {}
+
+/** An open connection carried nothing for too long, so it is taken for dead. */
+export class SilenceError extends Error {}

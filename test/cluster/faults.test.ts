@@ -1,11 +1,9 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { copyFileSync, writeFileSync } from 'node:fs';
 import { GATEWAY_CRDS } from '../fixtures/crds.ts';
 import { ALL_INGRESSES, argocd, exposure, ownerReference, serverIngress } from '../fixtures/objects.ts';
 import { ref } from '../support/api.ts';
+import { makeCertificates } from '../support/certificate-chain.ts';
 import { BIN } from '../support/cli.ts';
 import { useCluster } from '../support/cluster.ts';
 import { EXPOSURE_CRD, SMALL_ARGOCD_CRD } from '../support/crds.ts';
@@ -244,51 +242,21 @@ describe('with a history that gets compacted', () => {
 });
 
 describe('with client certificates', () => {
-  const folder = mkdtempSync(join(tmpdir(), 'argocd-ingress-certificates-'));
-  const openssl = (...args) => execFileSync('openssl', args, { cwd: folder, stdio: 'pipe' });
-  const newKey = (name, ...more) =>
-    openssl(
-      'req',
-      '-newkey',
-      'rsa:2048',
-      '-nodes',
-      '-keyout',
-      `${name}.key`,
-      '-subj',
-      `/CN=${name}`,
-      ...more,
-    );
-  newKey('ca', '-x509', '-out', 'ca.crt');
-  for (const name of ['first', 'second']) {
-    newKey(name, '-out', 'request');
-    openssl(
-      'x509',
-      '-req',
-      '-in',
-      'request',
-      '-CA',
-      'ca.crt',
-      '-CAkey',
-      'ca.key',
-      '-CAcreateserial',
-      '-out',
-      `${name}.crt`,
-    );
-  }
-  const cluster = useCluster([SMALL_ARGOCD_CRD], [`--client-ca-file=${join(folder, 'ca.crt')}`]);
+  const pki = makeCertificates({ ca: undefined, first: 'ca', second: 'ca' });
+  const cluster = useCluster([SMALL_ARGOCD_CRD], [`--client-ca-file=${pki.cert('ca')}`]);
   const { ingress, setClass, seesClass } = story(cluster);
-  afterAll(() => rmSync(folder, { recursive: true }));
+  afterAll(pki.remove);
 
   test('a rotated certificate replaces the pooled connections', async () => {
     const become = async (name) => {
-      for (const part of ['crt', 'key'])
-        copyFileSync(join(folder, `${name}.${part}`), join(folder, `client.${part}`));
+      copyFileSync(pki.cert(name), pki.cert('client'));
+      copyFileSync(pki.key(name), pki.key('client'));
       await cluster.plane.makeAdmin(name, `--user=${name}`);
     };
     await become('first');
     const user = {
-      'client-certificate': join(folder, 'client.crt'),
-      'client-key': join(folder, 'client.key'),
+      'client-certificate': pki.cert('client'),
+      'client-key': pki.key('client'),
     };
     const flags = [
       '--metrics-bind-address=0',

@@ -6,8 +6,9 @@ const SOCKS_NO_AUTHENTICATION = Buffer.from([5, 0]);
 const SOCKS_GRANTED = Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
 
 const SERVERS = {
-  http: (join) =>
-    createHttpServer().on('connect', (_, socket) => {
+  http: (join, asked) =>
+    createHttpServer().on('connect', ({ url, headers }, socket) => {
+      asked.push({ url, authorization: headers['proxy-authorization'] });
       socket.write('HTTP/1.1 200 OK\r\n\r\n');
       join(socket);
     }),
@@ -30,8 +31,10 @@ export function relay(socket, port) {
 
 /** A proxy for a kubeconfig's `proxy-url`. Whatever it is asked for, it leads to `port` on loopback, after `drops` hang-ups. */
 export async function startTunnel(protocol, port, drops = 0) {
-  const server = SERVERS[protocol]((socket) => relay(socket, port));
+  /** What each CONNECT asked for. */
+  const asked = [];
+  const server = SERVERS[protocol]((socket) => relay(socket, port), asked);
   server.on('connection', (socket) => drops-- > 0 && socket.destroy());
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { url: `${protocol}://127.0.0.1:${server.address().port}`, stop: () => server.close() };
+  return { url: `${protocol}://127.0.0.1:${server.address().port}`, asked, stop: () => server.close() };
 }
