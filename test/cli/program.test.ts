@@ -1,8 +1,8 @@
 // What every command shares: the build, and how a failure ends the process.
 import { afterAll, expect, test } from '@jest/globals';
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { BIN, cli } from '../support/cli.ts';
 import { runProcess } from '../support/processes.ts';
 
@@ -41,4 +41,21 @@ test("a user's mistake shows no stack", async () => {
     code: 2,
     stderr: expect.stringMatching(/^error: cannot write the output: ENOSPC: no space left/m),
   });
+});
+
+/** The source files in a bundle, and in the bundles that it loads as it starts. */
+function sourcesOf(bundle, seen = new Set()) {
+  if (seen.has(bundle)) return [];
+  const file = join(dirname(BIN), bundle);
+  seen.add(bundle);
+  const imports = [...readFileSync(file, 'utf8').matchAll(/(?:from|import)"\.\/([^"]+\.mjs)"/g)];
+  const { sources } = JSON.parse(readFileSync(`${file}.map`, 'utf8'));
+  return [...sources, ...imports.flatMap(([, name]) => sourcesOf(name, seen))];
+}
+
+test("only `run` loads the operator's libraries", () => {
+  const isHeavy = (source) =>
+    /node_modules\/(winston|prom-client|@dot-i|@kubernetes\/client-node\/dist\/gen)\//.test(source);
+  const entries = readdirSync(dirname(BIN)).filter((name) => /^(?!chunk-).*\.mjs$/.test(name));
+  expect(entries.filter((name) => sourcesOf(name).some(isHeavy))).toEqual([expect.stringMatching(/^run-/)]);
 });
