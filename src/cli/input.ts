@@ -1,5 +1,6 @@
 import { buildKustomization } from '../manifests/kustomize.ts';
-import { type Document, type Manifest, parseManifests, splitDocuments } from '../manifests/parse.ts';
+import { type Document, splitDocuments } from '../manifests/documents.ts';
+import { type Manifest, parseManifests } from '../manifests/parse.ts';
 import { readSources } from '../manifests/sources.ts';
 import type { InputFlags } from './shared-options.ts';
 

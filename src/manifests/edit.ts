@@ -1,10 +1,11 @@
 // Sets values in a YAML document by editing its text, so that everything else stays byte for byte.
 import { isDeepStrictEqual } from 'node:util';
 import { isAlias, isMap, isNode, isScalar, type Node, type YAMLMap } from 'yaml';
+import { parseJson, toJson } from '../object/json.ts';
 import { type Path, valueAt } from '../object/path.ts';
-import { parseYaml, printYaml } from './dialect.ts';
+import { printYaml } from './dialect.ts';
+import { type Document, parseDocument } from './documents.ts';
 import { stepInto, syntaxTree } from './locate.ts';
-import type { Document } from './parse.ts';
 
 export interface Assignment {
   path: Path;
@@ -49,8 +50,8 @@ export function assign(
   }
   text += document.text.slice(done);
 
-  const wanted = withAssignments(parseYaml(document.text)[0], assignments);
-  if (readsAs(text, wanted)) return { text, isReprinted: false };
+  const wanted = withAssignments(parseDocument(document).value, assignments);
+  if (readsAs({ ...document, text }, wanted)) return { text, isReprinted: false };
   return { text: (document.text.startsWith('---') ? '---\n' : '') + printYaml(wanted), isReprinted: true };
 }
 
@@ -62,7 +63,7 @@ function spliceFor(
   value: unknown,
 ): Omit<Splice, 'depth'> | undefined {
   if (value === undefined) return removal(source, map, key);
-  const literal = JSON.stringify(value);
+  const literal = toJson(value);
   const existing = stepInto(map, key)?.node;
   if (isNode(existing) && existing.range) {
     const [start, end] = existing.range;
@@ -87,7 +88,7 @@ function insertion(
   const [mapStart = 0] = map.range ?? [];
   if (map.flow) {
     const at = lastEnd ?? mapStart + 1;
-    return { start: at, end: at, text: `${last ? ', ' : ''}${JSON.stringify(key)}: ${literal}` };
+    return { start: at, end: at, text: `${last ? ', ' : ''}${toJson(key)}: ${literal}` };
   }
   if (lastEnd === undefined) return undefined;
   const newline = source.includes('\r\n') ? '\r\n' : '\n';
@@ -119,16 +120,16 @@ function removal(source: string, map: YAMLMap, key: string): Omit<Splice, 'depth
 
 function withAssignments(original: unknown, assignments: Assignment[]): unknown {
   // Through JSON, so that what aliases shared is separate.
-  const copy: unknown = JSON.parse(JSON.stringify(original));
+  const copy = parseJson(toJson(original));
   for (const { path, value } of assignments) {
     Object.assign(valueAt(copy, path.slice(0, -1)) as object, { [String(path.at(-1))]: value });
   }
-  return JSON.parse(JSON.stringify(copy));
+  return parseJson(toJson(copy));
 }
 
-function readsAs(text: string, wanted: unknown): boolean {
+function readsAs(document: Document, wanted: unknown): boolean {
   try {
-    return isDeepStrictEqual(parseYaml(text)[0], wanted);
+    return isDeepStrictEqual(parseDocument(document).value, wanted);
   } catch {
     return false;
   }

@@ -1,6 +1,4 @@
-import { MAX_DEPTH } from './dialect.ts';
-
-export const MAX_ALIAS_GROWTH_MIB = 4;
+import { MAX_DEPTH } from './limits.ts';
 
 interface Extent {
   size: number;

@@ -4,3 +4,13 @@ export const MAX_DEPTH = 100;
 export const MAX_ALIAS_GROWTH_MIB = 4;
 export const MAX_DOCUMENTS = 250_000;
 export const MAX_VALUES = 2_000_000;
+
+/** Counts the values of one input. A value as short as `{}` takes a hundred times its size in memory. */
+export class ValueBudget {
+  #left = MAX_VALUES;
+
+  spend(values: number): void {
+    this.#left -= values;
+    if (this.#left < 0) throw new Error(`the input is over the limit of ${MAX_VALUES / 1e6} million values`);
+  }
+}

@@ -1,6 +1,9 @@
 import { type Document as Tree, isMap, isNode, isScalar, isSeq, type Node, parseDocument } from 'yaml';
-import type { Path } from '../object/path.ts';
-import type { Document } from './parse.ts';
+import { formatPath, type Path } from '../object/path.ts';
+import { countLineBreaks, type Document } from './documents.ts';
+
+/** For a longer document, the syntax tree would take seconds and gigabytes. */
+const MAX_LOCATED_LENGTH = 2 ** 20;
 
 /** Parses a document a second time, for positions. That is slow, so it is left for errors and edits. */
 export function syntaxTree(document: Document): Tree {
@@ -24,6 +27,9 @@ export function stepInto(
 
 /** `file:line` of a path, or of as much of it as was written. */
 export function locate(document: Document, path: Path): string {
+  if (document.text.length > MAX_LOCATED_LENGTH) {
+    return `${document.file}:${document.line}${path.length > 0 ? `, at ${formatPath(path)}` : ''}`;
+  }
   const root = syntaxTree(document).contents;
   let node: unknown = root;
   let offset = root?.range?.[0] ?? 0;
@@ -33,5 +39,5 @@ export function locate(document: Document, path: Path): string {
     node = below.node;
     offset = below.start ?? offset;
   }
-  return `${document.file}:${document.line + document.text.slice(0, offset).split('\n').length - 1}`;
+  return `${document.file}:${document.line + countLineBreaks(document.text.slice(0, offset))}`;
 }

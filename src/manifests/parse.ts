@@ -2,16 +2,12 @@ import { YAMLException } from 'js-yaml';
 import { formatPath, isRecord, type Path, textAt, valueAt } from '../object/path.ts';
 import { messageOf } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
-import { parseYaml } from './dialect.ts';
-import { expandedSize, MAX_ALIAS_GROWTH_MIB } from './expansion.ts';
-import type { Source } from './sources.ts';
+import { countLineBreaks, type Document, parseDocument } from './documents.ts';
+import { expandedSize } from './expansion.ts';
+import { MAX_ALIAS_GROWTH_MIB, ValueBudget } from './limits.ts';
+import { DialectError } from './nodes.ts';
 
-/** One YAML document as it was written, its `---` included. A source's documents add up to its text. */
-export interface Document {
-  file: string;
-  line: number;
-  text: string;
-}
+export type { Document };
 
 export interface Manifest {
   object: KubeObject;
@@ -32,78 +28,76 @@ export class InputError extends Error {
   }
 }
 
-export function splitDocuments({ file, text }: Source): Document[] {
-  let line = 1;
-  // A directive belongs to the `---` below it. Joining files with `cat` leaves byte order marks inside.
-  return text
-    .replace(/^\uFEFF/gm, '')
-    .split(/^(?<!^%(?:YAML|TAG) .*\r?\n)(?=---(?:\s|$))/m)
-    .map((part) => {
-      const document = { file, line, text: part };
-      for (let at = part.indexOf('\n'); at >= 0; at = part.indexOf('\n', at + 1)) line++;
-      return document;
-    });
-}
+type Wanted = (kind: string) => boolean;
 
 /** The objects in some documents. `wanted` picks among them before they are checked any further. */
-export function parseManifests(
-  documents: Document[],
-  wanted: (kind: string) => boolean = () => true,
-): Manifest[] {
+export function parseManifests(documents: Document[], wanted: Wanted = () => true): Manifest[] {
+  const budget = new ValueBudget();
   let growth = 0;
-  return documents.flatMap((document) => {
-    const { values, size } = parseDocument(document);
-    growth += Math.max(0, size - document.text.length);
-    if (growth > MAX_ALIAS_GROWTH_MIB * 2 ** 20) {
-      throw new Error(
-        `${document.file}:${document.line}: aliases add more than the limit of ${MAX_ALIAS_GROWTH_MIB} MiB`,
-      );
+  const valueOf = (document: Document): unknown => {
+    try {
+      const { value, hasAnchors } = parseDocument(document, budget);
+      // Without an anchor nothing can grow, and the parser has checked the depth.
+      if (hasAnchors) growth += Math.max(0, expandedSize(value) - document.text.length);
+      if (growth <= MAX_ALIAS_GROWTH_MIB * 2 ** 20) return value;
+      throw new Error(`aliases add more than the limit of ${MAX_ALIAS_GROWTH_MIB} MiB`);
+    } catch (error) {
+      throw placed(error, document);
     }
-    return values.flatMap((value) => objectsIn(value, document, [], wanted));
-  });
+  };
+  return documents.flatMap((document) => objectsIn(valueOf(document), document, [], wanted));
 }
 
-function parseDocument(document: Document): { values: unknown[]; size: number } {
-  try {
-    const values = parseYaml(document.text);
-    // Without an anchor nothing can grow, and the parser has checked the depth.
-    return { values, size: document.text.includes('&') ? expandedSize(values) : 0 };
-  } catch (error) {
-    const isSyntax = error instanceof YAMLException;
-    // The parser quotes the text that it stumbles on, which may be a Secret's value. So no cause is kept, either.
-    const cause = isSyntax ? error.reason.replace(/\s*(["!]|: ).*/s, '') : messageOf(error);
-    // eslint-disable-next-line preserve-caught-error
-    throw new Error(`${document.file}:${document.line + (isSyntax ? error.mark.line : 0)}: ${cause}`);
+/** The parser quotes the text that it stumbles on, which may be a Secret's value. So no cause is kept. */
+function placed(error: unknown, { file, line, text }: Document): Error {
+  if (error instanceof YAMLException) {
+    return new Error(`${file}:${line + error.mark.line}: ${error.reason.replace(/\s*(["!]|: ).*/s, '')}`);
   }
+  const before = error instanceof DialectError ? text.slice(0, error.offset) : '';
+  return new Error(`${file}:${line + countLineBreaks(before)}: ${messageOf(error)}`);
 }
 
-function objectsIn(
-  value: unknown,
-  document: Document,
-  at: Path,
-  wanted: (kind: string) => boolean,
-): Manifest[] {
-  if (value === null || value === undefined) return [];
-  const itemsOf = (items: unknown[], path: Path): Manifest[] =>
+function objectsIn(value: unknown, document: Document, at: Path, wanted: Wanted): Manifest[] {
+  if (value === null) return [];
+  const objectsInEach = (items: unknown[], path: Path): Manifest[] =>
     items.flatMap((item, index) => objectsIn(item, document, [...path, index], wanted));
 
-  if (Array.isArray(value)) return itemsOf(value, at);
+  if (Array.isArray(value)) return objectsInEach(value, at);
   const kind = textAt(value, ['kind']);
   if (!isRecord(value) || !kind) {
     throw new InputError(document, at, 'not a Kubernetes object: it has no kind');
   }
-  if (kind.endsWith('List') && 'items' in value) {
-    return Array.isArray(value.items) ? itemsOf(value.items, [...at, 'items']) : [];
-  }
+  const manifest = { object: value as unknown as KubeObject, document, at };
+  if ('items' in value) return objectsInEach(itemsOf(manifest, value.items ?? []), [...at, 'items']);
   // A hook with a `generateName` is named anew at each sync, so there is nothing to match it with.
   const isHook = !valueAt(value, ['metadata', 'name']) && valueAt(value, ['metadata', 'generateName']);
-  return wanted(kind) && !isHook ? [checked({ object: value as unknown as KubeObject, document, at })] : [];
+  return wanted(kind) && !isHook ? [checked(manifest)] : [];
+}
+
+function itemsOf({ object: { apiVersion, kind }, document, at }: Manifest, items: unknown): unknown[] {
+  if (!kind.endsWith('List') || !Array.isArray(items)) {
+    const cause = kind.endsWith('List')
+      ? 'must be a list'
+      : 'makes kubectl apply the items, and not this object';
+    throw new InputError(document, [...at, 'items'], `${kind}: the field items ${cause}`);
+  }
+  // The API server leaves the type out of the items of a typed list, such as a ConfigMapList.
+  return items.map((item: unknown) =>
+    isRecord(item) && !item.kind && !item.apiVersion
+      ? { ...item, apiVersion, kind: kind.slice(0, -'List'.length) }
+      : item,
+  );
 }
 
 function checked(manifest: Manifest): Manifest {
   const { object, document, at } = manifest;
-  const namespace = valueAt(object, ['metadata', 'namespace']) ? [['metadata', 'namespace']] : [];
-  const wrong = [['apiVersion'], ['metadata', 'name'], ...namespace].find((field) => !textAt(object, field));
+  const hasNamespace = (valueAt(object, ['metadata', 'namespace']) ?? '') !== '';
+  const required = [
+    ['apiVersion'],
+    ['metadata', 'name'],
+    ...(hasNamespace ? [['metadata', 'namespace']] : []),
+  ];
+  const wrong = required.find((field) => !textAt(object, field));
   if (!wrong) return manifest;
   throw new InputError(
     document,

@@ -1,8 +1,8 @@
-import { createReadStream, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { messageOf } from '../object/text.ts';
-
-const MAX_INPUT_MIB = 64;
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { isUtf8 } from 'node:buffer';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
+import { filesAt, isHidden } from './files.ts';
+import { MAX_INPUT_MIB } from './limits.ts';
 
 export interface Source {
   file: string;
@@ -13,47 +13,35 @@ export interface Source {
 export async function readSources(paths: string[]): Promise<Source[]> {
   const sources: Source[] = [];
   let bytesLeft = MAX_INPUT_MIB * 2 ** 20;
-  for (const path of [...new Set(paths)].flatMap(filesAt)) {
+  for (const path of [...new Set(paths)].flatMap((given) => (given === '-' ? [given] : filesAt(given)))) {
     const file = path === '-' ? 'standard input' : path;
-    const chunks: Buffer[] = [];
-    for await (const chunk of path === '-' ? (process.stdin as AsyncIterable<Buffer>) : chunksOf(path)) {
-      bytesLeft -= chunk.length;
-      if (bytesLeft < 0) throw new Error(`${file}: the input is over the limit of ${MAX_INPUT_MIB} MiB`);
-      chunks.push(chunk);
+    const bytes = await readBytes(path, bytesLeft);
+    if (!bytes) throw new Error(`${file}: the input is over the limit of ${MAX_INPUT_MIB} MiB`);
+    bytesLeft -= bytes.length;
+    // The web's standard decoder is kubectl's too: UTF-8, or UTF-16 after a byte order mark.
+    const text = legacyHookDecode(bytes);
+    // kubectl reads a folder's hidden files too, but most are tools' settings, such as `.gitlab-ci.yml`.
+    if (isHidden(path) && !paths.includes(path) && !/\bapiVersion["']?\s*:/.test(text)) continue;
+    if (text.includes('\uFFFD') && !isUtf8(bytes)) {
+      throw new Error(`${file}: the text is not UTF-8; save it as UTF-8`);
     }
-    sources.push({ file, text: decode(file, Buffer.concat(chunks)) });
+    sources.push({ file, text });
   }
   return sources;
 }
 
-/** A stream is slow to set up, so it is kept for what may never end, such as a pipe. */
-function chunksOf(path: string): Iterable<Buffer> | AsyncIterable<Buffer> {
-  const stats = statSync(path);
-  return stats.isFile() && stats.size <= MAX_INPUT_MIB * 2 ** 20
-    ? [readFileSync(path)]
-    : createReadStream(path);
-}
+/** `undefined` if there are more than `limit` bytes. */
+async function readBytes(path: string, limit: number): Promise<Buffer | undefined> {
+  const stats = path === '-' ? undefined : statSync(path);
+  if (stats?.isFile()) return stats.size > limit ? undefined : readFileSync(path);
 
-function filesAt(path: string): string[] {
-  try {
-    if (path === '-' || !statSync(path).isDirectory()) return [path];
-  } catch (error) {
-    throw new Error(`cannot read ${path}: ${messageOf(error)}`, { cause: error });
+  // A pipe may never end.
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of (stats ? createReadStream(path) : process.stdin) as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > limit) return undefined;
+    chunks.push(chunk);
   }
-  // Hidden entries are editors' and tools' own: `.git`, `.github`, lock files.
-  const entries = readdirSync(path, { withFileTypes: true }).filter(
-    (entry) => !entry.name.startsWith('.') && (entry.isDirectory() || /\.(ya?ml|json)$/i.test(entry.name)),
-  );
-  return entries
-    .map((entry) => join(path, entry.name))
-    .sort()
-    .flatMap(filesAt);
-}
-
-function decode(file: string, bytes: Buffer): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (error) {
-    throw new Error(`${file}: the text is not UTF-8; save it as UTF-8`, { cause: error });
-  }
+  return Buffer.concat(chunks);
 }

@@ -29,7 +29,7 @@ export function parseJson(text: string): unknown {
   return JSON.parse(marked, (_key, value: unknown) => {
     if (typeof value !== 'string' || !value.startsWith(prefix)) return value;
     const number = toNumber(value.slice(prefix.length));
-    if (Math.abs(Number(number)) === Infinity) throw new RangeError('a number is too large for Kubernetes');
+    if (Math.abs(Number(number)) === Infinity) throw new Error('a number is too large for Kubernetes');
     return number;
   });
 }
