@@ -1,23 +1,27 @@
 import { styleText } from 'node:util';
 import pLimit from 'p-limit';
 import { Cluster } from '../diff/cluster.ts';
+import { DryRuns } from '../diff/dry-runs.ts';
 import { ignoreDifferences } from '../diff/ignore-differences.ts';
-import { type Inspection, Inspector } from '../diff/inspect.ts';
-import { jsonReport, nameOf, summaryOf, textReport } from '../diff/report.ts';
+import { type Inspection, Inspector, needsFix } from '../diff/inspect.ts';
+import { jsonReport } from '../diff/json-report.ts';
+import { exitCodeOf, nameOf } from '../diff/summary.ts';
+import { caveats, textReport } from '../diff/text-report.ts';
 import { KubeClient } from '../kube/client.ts';
 import { Connection } from '../kube/connection.ts';
 import { type ClusterFlags, defaultNamespace, loadKubeConfig } from '../kube/kubeconfig.ts';
-import { type Document, type Manifest, parseManifests } from '../manifests/parse.ts';
-import { readDocuments } from './input.ts';
+import type { Document, Manifest } from '../manifests/parse.ts';
+import { readInput } from './input.ts';
+import type { InputFlags } from './shared-options.ts';
 import { USER_AGENT } from './version.ts';
 import { warn } from './warn.ts';
 
-export interface DiffFlags extends ClusterFlags {
-  filename: string[];
+export interface DiffFlags extends ClusterFlags, InputFlags {
   namespace?: string;
   output: 'text' | 'json' | 'manifests' | 'ignore-differences';
   all?: boolean;
   foreignManager?: string[];
+  failOn?: string[];
 }
 
 /** Enough to keep every connection busy, and few enough that what was read is still fresh at its dry run. */
@@ -27,29 +31,24 @@ const CONNECTIONS = { min: 3, max: 12, objectsForEach: 16 };
 const PROGRESS_EVERY_MS = 400;
 
 export async function diff(flags: DiffFlags): Promise<void> {
-  const documents = await readDocuments(flags.filename);
-  const manifests = parseManifests(documents);
+  const { documents, manifests } = await readInput(flags);
   // An empty input is most often a `helm template` that failed, which must not pass for "no drift".
   if (manifests.length === 0) throw new Error('the input holds no Kubernetes objects');
 
   const config = loadKubeConfig(flags);
   const client = new KubeClient(new Connection(() => config), {
     userAgent: USER_AGENT,
+    exactIntegers: true,
     connections: connectionsFor(manifests.length),
   });
-  const cluster = new Cluster(
-    client,
-    flags.namespace ?? defaultNamespace(config),
-    manifests.map(({ object }) => object),
-  );
+  const cluster = new Cluster(client, flags.namespace ?? defaultNamespace(config), manifests);
   const inspections = await inspectAll(
-    new Inspector(cluster, manifests, flags.foreignManager ?? []),
+    new Inspector({ cluster, dryRuns: new DryRuns(client) }, manifests, flags.foreignManager ?? []),
     manifests,
   );
 
   process.stdout.write(await outputOf(flags, documents, inspections));
-  const { drift, errors } = summaryOf(inspections);
-  process.exitCode = errors > 0 ? 2 : Number(drift > 0);
+  process.exitCode = exitCodeOf(inspections, flags.failOn ?? ['drift']);
 }
 
 function connectionsFor(objects: number): number {
@@ -85,12 +84,19 @@ async function outputOf(flags: DiffFlags, documents: Document[], inspections: In
 
   // A fix has no room for verdicts, so what decides the exit code is told beside it.
   for (const inspection of inspections) {
-    const { status, reason } = inspection;
+    const { status, reason, findings } = inspection;
     if (status === 'Error') warn(`${nameOf(inspection)} could not be checked: ${reason ?? ''}`);
-    if (status === 'Drifted' || status === 'Missing') {
-      warn(`${nameOf(inspection)} has real drift, which this fix does not hide`);
+    const causes = new Set(
+      findings.filter((it) => it.verdict === 'drift' && !needsFix(it)).map(({ cause }) => cause),
+    );
+    if (causes.size > 0) {
+      warn(`${nameOf(inspection)} has real drift (${[...causes].join(', ')}), which this fix does not hide`);
+    }
+    if (findings.some((it) => needsFix(it) && it.isUnconfirmed)) {
+      warn(`${nameOf(inspection)} has unconfirmed differences, which this fix leaves alone`);
     }
   }
+  caveats(inspections).forEach(warn);
   if (flags.output === 'ignore-differences') return ignoreDifferences(inspections);
   return (await import('../diff/fixed-manifests.ts')).fixedManifests(documents, inspections, warn);
 }

@@ -3,12 +3,13 @@ import { groupKindOf, isBuiltIn } from '../drift/built-in.ts';
 import { type Difference, isDroppedMapOfNulls } from '../drift/compare.ts';
 import type { Place } from '../drift/places.ts';
 import { isBlank, isEmpty, isSame, isZero } from '../drift/values.ts';
-import { isRecord, type Path, valueAt } from '../object/path.ts';
+import { isRecord, valueAt } from '../object/path.ts';
 import { bookkeeperOf, controllerOf, type Subject } from './controllers.ts';
 import { areDefaultsKnown } from './defaults.ts';
 import type { Finding } from './finding.ts';
 import { isInteractive } from './history.ts';
 import { isRespelled } from './spelling.ts';
+import { isOmittedZero } from './zeros.ts';
 
 export type Judgement = Pick<Finding, 'verdict' | 'cause' | 'detail' | 'isRespelled' | 'isUnconfirmed'>;
 
@@ -24,55 +25,43 @@ const DEFAULT: Judgement = { verdict: 'default', cause: 'ServerDefault' };
 const ADMISSION: Judgement = { verdict: 'default', cause: 'AdmissionRewrite' };
 const DISCARDED: Judgement = { verdict: 'drift', cause: 'DiscardedField' };
 const MANUAL: Judgement = { verdict: 'drift', cause: 'ManualEdit' };
+const SCALED: Judgement = { ...MANUAL, detail: 'it was scaled, and no autoscaler was found for it' };
 const PENDING: Judgement = { verdict: 'drift', cause: 'PendingChange' };
 
 /** A dry run copies these from the live Service, so it cannot tell who chose them. */
 const ALLOCATED = new Set(['clusterIP', 'clusterIPs', 'ipFamilies', 'nodePort', 'healthCheckNodePort']);
-/** Fields of built-in kinds whose zero is not stored. Elsewhere, as in `runAsUser: 0`, a zero may be a setting. */
-const OMITTED_ZEROS = new Set([
-  ...['hostNetwork', 'hostPID', 'hostIPC', 'hostPort', 'nodePort', 'readOnly', 'stdin', 'stdinOnce', 'tty'],
-  ...['initialDelaySeconds', 'minReadySeconds', 'paused', 'publishNotReadyAddresses', 'globalDefault'],
-  ...['preserveUnknownFields', 'deprecated', 'priority', 'nullable', 'x-kubernetes-int-or-string'],
-  ...[
-    'labels',
-    'annotations',
-    'finalizers',
-    'data',
-    'binaryData',
-    'nodeSelector',
-    'matchLabels',
-    'properties',
-  ],
-  ...[
-    'args',
-    'command',
-    'env',
-    'envFrom',
-    'ports',
-    'volumes',
-    'volumeMounts',
-    'initContainers',
-    'tolerations',
-  ],
-  ...['imagePullSecrets', 'topologySpreadConstraints', 'hostAliases', 'rules', 'subjects', 'resourceNames'],
-  ...['value', 'subPath', 'apiGroup', 'namespace', 'priorityClassName', 'serviceAccountName', 'description'],
-]);
 
 export function judge(it: Case): Judgement {
-  const { expected, live, defaulted, isReordered } = it.place;
-  if (isReordered) return byWriter(it);
+  const { expected, live, defaulted, reorder } = it.place;
+  if (reorder) return reordering(it);
   if (isRespelled(it.place, it.difference.path)) return { ...respelling(it), isRespelled: true };
-  if (isDroppedMapOfNulls(it.place)) return DEFAULT;
+  if (isDroppedMapOfNulls(it.place) || isDroppedData(it)) return DEFAULT;
   if (live === undefined) return removal(it);
+  if (isAllocated(it) && isZero(expected ?? '')) return allocation(it);
   // A chart leaves a field empty for the server or a controller to fill.
   const isLeftOpen =
     expected === undefined || (isEmpty(expected) && (!it.dryRun || !isSame(defaulted, expected)));
   return isLeftOpen ? addition(it) : change(it);
 }
 
+/** A client-side apply leaves out the bare keys of a ConfigMap or a Secret, and so a map that has no others. */
+function isDroppedData({ place, difference }: Case): boolean {
+  return (
+    place.isBuiltIn &&
+    difference.path.join() === 'data' &&
+    place.live === undefined &&
+    isSame(place.expected, {})
+  );
+}
+
+function reordering(it: Case): Judgement {
+  const judgement = isAppliers(it) && wasApplied(it) !== true ? PENDING : MANUAL;
+  return it.place.reorder === 'harmless' ? { ...judgement, verdict: 'default' } : judgement;
+}
+
 function respelling(it: Case): Judgement {
   const isByAnother =
-    it.place.ordering === 'custom' && !isAppliers(it) && !it.place.ownership.owners.some(isInteractive);
+    !it.place.isBuiltIn && !isAppliers(it) && !it.place.ownership.owners.some(isInteractive);
   return isByAnother && !isSame(it.place.defaulted, it.place.live)
     ? { verdict: 'foreign', cause: 'ControllerOwned', detail: 'the same value, spelled differently' }
     : DEFAULT;
@@ -80,17 +69,25 @@ function respelling(it: Case): Judgement {
 
 /** The live object has a value where the manifest has none. */
 function addition(it: Case): Judgement {
-  const { place, difference, live } = it;
+  const { place } = it;
   const bookkeeper = bookkeeperOf(place, it);
   if (bookkeeper) return { verdict: 'foreign', cause: 'ControllerOwned', detail: bookkeeper };
-  const isAllocated = groupKindOf(live) === 'Service' && ALLOCATED.has(String(difference.path.at(-1)));
-  if (isAllocated && difference.path[0] === 'spec') return allocation(it);
-  if (isSame(place.defaulted, place.live)) return filledIn(it);
+  // The server stores a bare key of a string map as "".
+  if (
+    isSame(place.defaulted, place.live) ||
+    (place.isMentioned && place.expected === undefined && place.live === '')
+  ) {
+    return filledIn(it);
+  }
 
   const controller = controllerOf(place, it);
   if (controller) return { verdict: 'foreign', cause: 'ControllerOwned', detail: controller };
   if (!isAppliers(it)) return uncertainIf(isInsideAtomic(place) && !it.dryRun && !canPredict(it), MANUAL);
   return appliersAddition(it);
+}
+
+function isAllocated({ live, difference: { path } }: Case): boolean {
+  return groupKindOf(live) === 'Service' && path[0] === 'spec' && ALLOCATED.has(String(path.at(-1)));
 }
 
 function allocation(it: Case): Judgement {
@@ -110,7 +107,7 @@ function appliersAddition(it: Case): Judgement {
   const field = difference.path.at(-1);
   // These two refill each other, so dropping one from a manifest never clears it.
   if (field === 'serviceAccountName' || field === 'serviceAccount') return PENDING;
-  if (isScaledToZero(it)) return MANUAL;
+  if (isScaled(it)) return SCALED;
   if (owners.length === 0) {
     return live.metadata.managedFields?.length ? filledIn(it) : uncertainIf(!it.dryRun, MANUAL);
   }
@@ -161,14 +158,14 @@ function change(it: Case): Judgement {
     const verdict = foreignManagers.includes(difference.manager ?? '') ? 'foreign' : 'drift';
     return { verdict, cause: 'ControllerOwned', detail: controller };
   }
-  return isScaledToZero(it) ? MANUAL : byWriter(it);
+  return isScaled(it) ? SCALED : byWriter(it);
 }
 
-/** Scaling to zero records no owner, since a Scale leaves out its zero. */
-function isScaledToZero({ place, difference }: Case): boolean {
-  return (
-    difference.path.join() === 'spec,replicas' && place.live === 0 && place.ownership.owners.length === 0
-  );
+/** The scale subresource records no owner for a zero, or for replicas that had none. */
+function isScaled(it: Case): boolean {
+  const { place, difference } = it;
+  if (difference.path.join() !== 'spec,replicas' || place.ownership.owners.length > 0) return false;
+  return place.expected === undefined ? canPredict(it) : place.live === 0 || wasApplied(it) === true;
 }
 
 function byWriter(it: Case): Judgement {
@@ -185,7 +182,8 @@ function byWriter(it: Case): Judgement {
 /** The manifest has a value that the live object lacks. */
 function removal(it: Case): Judgement {
   const { place, difference } = it;
-  if (isDroppedZero(difference.path, it)) return DEFAULT;
+  const isTyped = place.isBuiltIn || difference.path[0] === 'metadata';
+  if (isTyped && isOmittedZero(difference.path, place.expected)) return DEFAULT;
   if (it.dryRun && place.defaulted === undefined) return dropped(it);
   if (isOmittedByController(it)) {
     return {
@@ -215,15 +213,6 @@ function mayBeUnknown({ live, history, difference, place }: Case): boolean {
   if (isBuiltIn(live) || history.isServerSide || difference.path[0] === 'metadata') return false;
   if (typeof difference.path.at(-1) === 'number') return false;
   return !place.above?.place.ownership.owners.some(isInteractive);
-}
-
-function isDroppedZero(path: Path, { live, place }: Case): boolean {
-  if (!isZero(place.expected) || (!isBuiltIn(live) && path[0] !== 'metadata')) return false;
-  // The keys of these maps are the user's own, and an empty text under one is stored.
-  const isInMap = ['labels', 'annotations', 'data', 'nodeSelector', 'matchLabels'].includes(
-    String(path.at(-2)),
-  );
-  return !isInMap && OMITTED_ZEROS.has(String(path.at(-1)));
 }
 
 /** A controller that updates its object through a Go type leaves out the zeros, and no record of that. */

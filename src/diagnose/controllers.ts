@@ -1,6 +1,7 @@
 // Whether a controller is behind a value: by evidence on the object first, then by the table of writers.
 import { groupKindOf } from '../drift/built-in.ts';
 import type { Place } from '../drift/places.ts';
+import { isBlank } from '../drift/values.ts';
 import {
   BOOKKEEPING,
   CA_BUNDLES,
@@ -89,7 +90,8 @@ function remitFor(table: Remit[], place: Place, live: KubeObject): Remit | undef
   const steps = namesOf(place);
   const kind = groupKindOf(live);
   return table.find(
-    ({ managers, kinds, paths }) =>
+    ({ managers, kinds, paths, overwrites = false }) =>
+      (overwrites || isBlank(place.expected ?? '')) &&
       (kinds?.includes(kind) ?? true) &&
       paths.some((pattern) => matches(pattern, steps)) &&
       (!managers || (owners.length > 0 && owners.every(({ manager = '' }) => managers.test(manager)))),

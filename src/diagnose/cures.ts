@@ -1,5 +1,5 @@
 // What to do about each cause. A cure that would hide a real change or block a later sync is never offered.
-import { isBlank, isZero } from '../drift/values.ts';
+import { isBlank } from '../drift/values.ts';
 import { formatPath, type Path } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import type { Cause, Finding, Refusal, Strategy } from './finding.ts';
@@ -58,7 +58,9 @@ export function curesOf(object: KubeObject, finding: Finding, settings: SyncSett
     case 'ServerDefault':
     case 'AdmissionRewrite': {
       // Beside a client-side sync, a server-side diff hides whatever is removed from git.
-      const helps = (settings.strategy ?? 'ServerSideApply') === 'ServerSideApply';
+      const helps =
+        (settings.strategy ?? 'ServerSideApply') === 'ServerSideApply' &&
+        !finding.outOfSyncUnder.includes('ServerSideDiff');
       const serverSideDiff: Cure[] = helps ? [{ type: 'ServerSideDiff' }] : [];
       return [...manifestCure(finding), ...serverSideDiff, ...ignoreCure(object, finding, settings)];
     }
@@ -104,26 +106,26 @@ function ignoreCure(object: KubeObject, finding: Finding, settings: SyncSettings
 }
 
 /** What a controller or an allocator sets will change, so a rule cannot be tied to today's value. */
-export function ignoresAnyValue({ cause, verdict, path, isRespelled }: Finding): boolean {
+export function ignoresAnyValue({ cause, verdict, path, live, isRespelled }: Finding): boolean {
   return (
-    (cause === 'ControllerOwned' || verdict === 'foreign') && !isRespelled && typeof path.at(-1) !== 'number'
+    (cause === 'ControllerOwned' || verdict === 'foreign') &&
+    live !== undefined &&
+    !isRespelled &&
+    typeof path.at(-1) !== 'number'
   );
 }
 
 /**
  * Under `RespectIgnoreDifferences=true`, a sync patches the ignored live values into the manifest.
- * That patch replaces a list whole unless Argo CD knows its keys, and it overwrites a new value for the field.
+ * That patch replaces a list whole unless Argo CD knows its keys, and it overwrites any later value that git
+ * gives the field. The second is wanted only where the field is a controller's.
  */
 function blocksLaterChanges(object: KubeObject, finding: Finding): boolean {
-  const { trail, expected, live } = finding;
-  if (live === undefined) {
-    return trail.some((step) => typeof step.live === 'number') && !isCompiledIntoArgo(object);
-  }
-  const isUserValue = expected !== undefined && !isZero(expected) && !ignoresAnyValue(finding);
-  return (
-    isUserValue ||
-    trail.some((step) => typeof step.live === 'number' && !(step.key && isCompiledIntoArgo(object)))
+  if (finding.live === undefined) return false;
+  const isInReplacedList = finding.trail.some(
+    (step) => typeof step.live === 'number' && !(step.key && isCompiledIntoArgo(object)),
   );
+  return isInReplacedList || !ignoresAnyValue(finding);
 }
 
 export function describeCause(cause: Cause): string {

@@ -292,7 +292,9 @@ export function withGeneratedSelector(job: KubeObject, live: KubeObject): KubeOb
   ) as object;
   const labels = { ...(valueAt(job, ['spec', 'template', 'metadata', 'labels']) as object), ...generated };
   return optional({
-    metadata: optional({ labels: (own) => (isEmpty(own ?? {}) ? labels : own) }),
+    metadata: optional({
+      labels: (own) => (isEmpty(own ?? {}) || valueAt(own, ['controller-uid']) ? labels : own),
+    }),
     spec: optional({
       selector: () => valueAt(live, ['spec', 'selector']),
       template: optional({ metadata: always({ labels: () => labels }) }),

@@ -8,16 +8,14 @@ import type { KubeObject } from '../object/types.ts';
 import { judge } from './causes.ts';
 import { bookkeeperOf, controllerOf, type Subject } from './controllers.ts';
 import { withDefaults, withGeneratedSelector } from './defaults.ts';
-import { type Diagnosis, type Evidence, type Finding, objectFinding } from './finding.ts';
+import { type Diagnosis, type Evidence, objectFinding } from './finding.ts';
 import { withHeld } from './held.ts';
 import { History, LAST_APPLIED } from './history.ts';
 import { trailsOfNulls } from './nulls.ts';
 import { withRefusals } from './refusals.ts';
 import { isMask, isSecret, redacted, withStringDataFolded } from './secrets.ts';
-import { outOfSyncUnder } from './strategies.ts';
+import { type Judged, outOfSyncUnder } from './strategies.ts';
 import { unknownFields } from './unknown-fields.ts';
-
-type Judged = Omit<Finding, 'outOfSyncUnder'>;
 
 export function diagnose(given: Evidence): Diagnosis {
   const evidence = { ...given, manifest: withStringDataFolded(given.manifest) };
@@ -41,7 +39,7 @@ function ofMissing(evidence: Evidence): Diagnosis {
 
 function ofLive(evidence: Evidence & { live: KubeObject }): Diagnosis {
   const { manifest, live, argo } = evidence;
-  const subject = { ...evidence, history: new History(manifest, live, evidence.isApplied) };
+  const subject = { ...evidence, history: new History(manifest, live, evidence) };
   const judged = withNulls(withUnknownFields(differencesOf(subject), evidence), subject);
   const findings = withRefusals(
     judged.map((finding) => ({ ...finding, outOfSyncUnder: outOfSyncUnder(live, finding) })),
@@ -66,7 +64,11 @@ function differencesOf(subject: Subject): Judged[] {
     )
     .map((place) => {
       const difference = located(place);
-      return { ...difference, ...judge({ ...subject, place, difference, predicted }) };
+      return {
+        ...difference,
+        hasDefault: place.defaulted !== undefined,
+        ...judge({ ...subject, place, difference, predicted }),
+      };
     });
 }
 
@@ -83,12 +85,12 @@ function splitByWriter(place: Place, subject: Subject): Place[] {
 }
 
 /** The schema has the last word on a field that the server does not know. */
-function withUnknownFields(judged: Judged[], { manifest, schema }: Evidence): Judged[] {
+function withUnknownFields(judged: Judged[], { manifest, live, schema }: Evidence): Judged[] {
   const byPath = new Map(judged.map((it) => [idOf(it.trail.map((step) => step.expected)), it]));
   const discarded = unknownFields(manifest, schema).flatMap(({ path, value, nearest }): Judged[] => {
     const found = byPath.get(idOf(path));
-    // The server has just stored it, so the published schema is behind.
-    if (found?.live !== undefined) return [];
+    // If the server has stored it, the schema is out of date.
+    if ((found ? found.live : valueAt(live, path)) !== undefined) return [];
     const where = found ?? {
       path,
       trail: trailTo(path),
@@ -122,7 +124,7 @@ function withNulls(judged: Judged[], { manifest, live }: Subject): Judged[] {
   const dropped = nulls.filter(({ path }) => valueAt(live, path) === undefined);
   return [
     ...judged.map((it) =>
-      it.verdict !== 'drift' && paths.has(idOf(it.path)) ? { ...it, expected: null } : it,
+      it.expected === undefined && paths.has(idOf(it.path)) ? { ...it, expected: null } : it,
     ),
     ...dropped.map((where): Judged => ({
       ...where,

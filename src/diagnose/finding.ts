@@ -36,6 +36,8 @@ export interface Evidence {
   rejection?: Rejection;
   /** This very manifest is the last one that was applied, and the apply succeeded. */
   isApplied?: boolean;
+  /** The manifest of the last successful apply. */
+  lastApplied?: KubeObject;
   /** Whether a sync applies the manifest server-side. If unknown, the live object's managers tell. */
   isServerSideApply?: boolean;
   /** Objects that may scale this one: HorizontalPodAutoscalers and ScaledObjects. Other kinds are ignored. */

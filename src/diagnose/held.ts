@@ -15,7 +15,6 @@ export function withHeld(
   const places = differingPlaces({
     expected: predictedLive,
     live: { ...normalizedLive, metadata: { ...normalizedLive.metadata, managedFields } },
-    isOrderStrict: true,
   });
   const nulls = trailsOfNulls(predictedLive, normalizedLive)
     .map((trail) => ({

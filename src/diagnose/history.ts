@@ -6,6 +6,7 @@ import { DEPLOYMENT_TOOLS } from '../drift/writers.ts';
 import { parseJson } from '../object/json.ts';
 import { isRecord, valueAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
+import type { Evidence } from './finding.ts';
 import { withStringDataFolded } from './secrets.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -23,14 +24,18 @@ export function isInteractive({ manager = '' }: ManagedFieldsEntry): boolean {
 export class History {
   readonly #manifest: KubeObject;
   readonly #live: KubeObject;
-  readonly #isApplied: boolean | undefined;
+  readonly #known: Pick<Evidence, 'isApplied' | 'lastApplied'>;
   #appliers: ManagedFieldsEntry[] | undefined;
   #lastApplied: { object: unknown } | undefined;
 
-  constructor(manifest: KubeObject, live: KubeObject, isApplied: boolean | undefined) {
+  constructor(
+    manifest: KubeObject,
+    live: KubeObject,
+    known: Pick<Evidence, 'isApplied' | 'lastApplied'> = {},
+  ) {
     this.#manifest = manifest;
     this.#live = live;
-    this.#isApplied = isApplied;
+    this.#known = known;
   }
 
   get appliers(): ManagedFieldsEntry[] {
@@ -44,13 +49,15 @@ export class History {
   /** Whether the last manifest that was applied had `expected` at this place. Nothing, if there is no record. */
   wasApplied(trail: TrailStep[], expected: unknown): boolean | undefined {
     const { object } = (this.#lastApplied ??= { object: this.#readLastApplied() });
-    return object === undefined ? this.#isApplied : isSame(trail.reduce(stepInto, object), expected);
+    return object === undefined ? this.#known.isApplied : isSame(trail.reduce(stepInto, object), expected);
   }
 
   #readLastApplied(): unknown {
     const text = this.#live.metadata.annotations?.[LAST_APPLIED];
     // A server-side apply leaves the annotation as it was.
-    if (!text || this.isServerSide) return undefined;
+    if (!text || this.isServerSide) {
+      return this.#known.lastApplied && withStringDataFolded(this.#known.lastApplied);
+    }
     try {
       return withStringDataFolded(parseJson(text) as KubeObject);
     } catch {

@@ -1,5 +1,5 @@
 // An Application's `ignoreDifferences`, as narrow as they can be.
-import { isZero } from '../drift/values.ts';
+import { isEmpty } from '../drift/values.ts';
 import { toJson } from '../object/json.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 import { curesOf, ignoresAnyValue, type SyncSettings } from './cures.ts';
@@ -74,12 +74,8 @@ function rulesOfKind(subjects: RuleSubject[]): IgnoreRule[] {
 
 /** The rule hides only a value that means the same as no value, so it is right for any object of the kind. */
 function isDefaultOnly(finding: Finding): boolean {
-  const { cause, expected, isRespelled } = finding;
-  return (
-    cause === 'ServerDefault' &&
-    !ignoresAnyValue(finding) &&
-    (expected === undefined || isZero(expected) || isRespelled === true)
-  );
+  const { cause, expected } = finding;
+  return cause === 'ServerDefault' && !ignoresAnyValue(finding) && isEmpty(expected ?? {});
 }
 
 /** `existing` as they are, and then what `added` holds beyond them. */
@@ -109,8 +105,9 @@ function jqPathOf(finding: Finding): string {
   const stages = [''];
   for (const { live: step, key } of trail) {
     const before = stages.pop() ?? '';
-    // An item without a key is not picked by position, which the next edit of the chart could change.
-    const text = typeof step === 'string' ? field(step) : '.[]?';
+    // An item without a key is picked by its value where it can be, since an edit of the chart may move it.
+    const text =
+      typeof step === 'string' ? field(step) : key || !ignoresAnyValue(finding) ? '.[]?' : `.[${step}]?`;
     stages.push(before + (before && text.startsWith('.[') ? text.slice(1) : text));
     const tests = Object.entries(key ?? {}).map(([name, value]) => {
       // A manifest may leave this part of a key to its default.

@@ -43,7 +43,7 @@ function refused(refusal: Refusal, detail: string, trail: TrailStep[] = []): Fin
 export function withRefusals(findings: Finding[], evidence: Evidence, isServerSide: boolean): Finding[] {
   const { manifest, rejection } = evidence;
   const marked = findings.map((finding): Finding =>
-    finding.cause === 'PendingChange' && isImmutable(finding.path, evidence)
+    finding.cause === 'PendingChange' && finding.verdict === 'drift' && isImmutable(finding.path, evidence)
       ? { ...finding, cause: 'SyncRefused', refusal: 'ImmutableField', detail: 'the field is immutable' }
       : finding,
   );

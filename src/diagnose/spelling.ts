@@ -21,7 +21,7 @@ const SECONDS: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-
 /** Go prints every unit from the largest one down to seconds. */
 const GO_DURATION = /^((\d+h)?\d+m)?[\d.]+s$|^[\d.]+(ms|µs|ns)$/;
 
-export function isRespelled({ expected, live, schema, ordering }: Place, path: Path): boolean {
+export function isRespelled({ expected, live, schema, isBuiltIn }: Place, path: Path): boolean {
   if (isUnitDivisor(path, expected) && isUnitDivisor(path, live)) return true;
   if (path[0] === 'metadata' || typeof live !== 'string') return false;
   if (schema?.mayBeQuantity === true || QUANTITY_PATH.test(path.join('.'))) {
@@ -29,7 +29,7 @@ export function isRespelled({ expected, live, schema, ordering }: Place, path: P
     if (nanos !== undefined) return nanos === quantityNanos(live);
   }
   // No built-in kind holds a Go duration, and a variable's value is text to whoever reads it.
-  const mayBeDuration = ordering === 'custom' && !path.includes('env') && GO_DURATION.test(live);
+  const mayBeDuration = !isBuiltIn && !path.includes('env') && GO_DURATION.test(live);
   return mayBeDuration && durationSeconds(expected) === durationSeconds(live);
 }
 

@@ -4,8 +4,12 @@ import { isEmpty, isUnitDivisor } from '../drift/values.ts';
 import { isRecord, valueAt } from '../object/path.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 import { type Finding, STRATEGIES, type Strategy } from './finding.ts';
+import { isOmittedZero } from './zeros.ts';
 
-type Judged = Omit<Finding, 'outOfSyncUnder'>;
+export interface Judged extends Omit<Finding, 'outOfSyncUnder'> {
+  /** If the manifest leaves the field out, the server gives it a default. */
+  hasDefault?: boolean;
+}
 
 /** Argo CD has the Go types and the defaulting code of the built-in kinds, but for these two groups. */
 export function isCompiledIntoArgo(object: KubeObject): boolean {
@@ -13,48 +17,70 @@ export function isCompiledIntoArgo(object: KubeObject): boolean {
 }
 
 export function outOfSyncUnder(live: KubeObject, finding: Judged): Strategy[] {
+  const { cause, path, expected, isReorder } = finding;
+  if (
+    isUnitDivisor(path, expected ?? undefined) &&
+    isUnitDivisor(path, finding.live) &&
+    isCompiledIntoArgo(live)
+  ) {
+    return forDivisor(finding);
+  }
+  // These two refill each other in Argo CD's prediction, as they do on the server.
+  if (
+    expected === undefined &&
+    /^serviceAccount(Name)?$/.test(String(path.at(-1))) &&
+    isCompiledIntoArgo(live)
+  ) {
+    return [];
+  }
+  if (isReorder || cause === 'DiscardedField') return [...STRATEGIES];
+  if (cause === 'PendingChange') {
+    // A server-side diff takes the default that replaces a removed value for a webhook's doing, and hides it.
+    return expected === undefined && finding.hasDefault ? ['ClientSide', 'ServerSideApply'] : [...STRATEGIES];
+  }
   const tripped: Record<Strategy, boolean> = {
     ClientSide: tripsClientSide(live, finding),
     ServerSideApply: tripsServerSideApply(live, finding),
-    ServerSideDiff: tripsServerSideDiff(finding),
+    ServerSideDiff: tripsServerSideDiff(live, finding),
   };
   return STRATEGIES.filter((strategy) => tripped[strategy]);
 }
 
-/** A three-way merge: it sees what the manifest sets, and the length of a list that it replaces whole. */
-function tripsClientSide(live: KubeObject, finding: Judged): boolean {
-  const { cause, path, trail, expected } = finding;
-  if (cause === 'PendingChange') return true;
-  const isTyped = isCompiledIntoArgo(live);
-  if (cause === 'DiscardedField') return !isTyped;
-  if (expected === null) return false;
-  if (expected !== undefined) {
-    return cause === 'ServerDefault' ? !isTyped && path[0] !== 'metadata' : !isFilledBlank(live, finding);
-  }
-  if (typeof path.at(-1) === 'number') return !isTyped || !trail.at(-1)?.key;
-  return (
-    isTyped && cause !== 'ServerDefault' && trail.some((step) => typeof step.live === 'number' && !step.key)
-  );
+/** Go prints an unset divisor as "0". That is not defaulting code, so Argo CD's own cannot put it back. */
+function forDivisor({ expected, live }: Judged): Strategy[] {
+  if (Number(expected ?? 0) !== Number(live)) return [...STRATEGIES];
+  return expected === undefined ? ['ServerSideApply'] : [];
 }
 
-/** An empty text that the Go type leaves out, so that Argo CD never sees it. */
-function isFilledBlank(live: KubeObject, { expected, path }: Judged): boolean {
-  return isCompiledIntoArgo(live) && expected === '' && path.at(-1) !== 'caBundle' && path[0] === 'spec';
+/** A three-way merge: it sees what the manifest mentions, and the whole of a list that it cannot merge. */
+function tripsClientSide(live: KubeObject, finding: Judged): boolean {
+  const { cause, verdict, path, trail, expected } = finding;
+  const isTyped = isCompiledIntoArgo(live);
+  if (expected === undefined) {
+    if (typeof path.at(-1) === 'number') return !isTyped || !trail.at(-1)?.key;
+    return (
+      isTyped && cause !== 'ServerDefault' && trail.some((step) => typeof step.live === 'number' && !step.key)
+    );
+  }
+  if (cause !== 'ServerDefault' || verdict === 'foreign') return true;
+  // Argo CD reads a bare key in `data` as "", and kubectl leaves it out.
+  if (isTyped) {
+    return path[0] === 'data' && finding.live === undefined && (expected === null || !isEmpty(expected));
+  }
+  return expected !== null;
 }
 
 /** A local imitation of the apply: atomic values are replaced, and only Argo CD's own defaulting code runs after. */
 function tripsServerSideApply(live: KubeObject, finding: Judged): boolean {
-  const { cause, path, expected, isInsideAtomic = false } = finding;
-  if (cause === 'PendingChange') return true;
-  // A null merges into a map as an empty one does.
-  const isSet = expected !== undefined && !(expected === null && isRecord(finding.live));
-  if (cause !== 'ServerDefault' || !isCompiledIntoArgo(live)) return isSet || isInsideAtomic;
-  if (finding.verdict === 'foreign') return isSet;
-
-  // What follows comes from how Go prints a value, not from defaulting code, so Argo CD cannot put it back.
-  if (isUnitDivisor(path, finding.live)) {
-    return expected === null ? finding.live !== '0' : String(finding.expected) !== finding.live;
+  const { cause, verdict, path, trail, expected, isInsideAtomic = false } = finding;
+  if (cause !== 'ServerDefault') return isAsked(live, finding) || isInsideAtomic;
+  if (verdict === 'foreign') return expected !== undefined;
+  if (!isCompiledIntoArgo(live)) {
+    // Without the default of its key, an item is taken for another one.
+    const isKey = Object.hasOwn(trail.at(-2)?.key ?? {}, path.at(-1) ?? '');
+    return isAsked(live, finding) || isInsideAtomic || isKey;
   }
+  // These too come from how Go prints a value.
   const isEmbeddedType =
     ['apiVersion', 'kind'].includes(String(path.at(-1))) &&
     valueAt(live, [...path.slice(0, -1), 'metadata']) !== undefined;
@@ -62,7 +88,16 @@ function tripsServerSideApply(live: KubeObject, finding: Judged): boolean {
 }
 
 /** A dry run of the apply: it shows all that the write itself does, and nothing of what others do afterwards. */
-function tripsServerSideDiff({ verdict, cause, expected, isInsideAtomic = false }: Judged): boolean {
+function tripsServerSideDiff(live: KubeObject, finding: Judged): boolean {
+  const { verdict, cause, isInsideAtomic = false } = finding;
   if (verdict === 'default' || cause === 'ServerDefault') return false;
-  return cause === 'PendingChange' || (expected ?? undefined) !== undefined || isInsideAtomic;
+  return isAsked(live, finding) || isInsideAtomic;
+}
+
+/** Whether the value is still in the manifest once Argo CD has read it. */
+function isAsked(object: KubeObject, { path, expected, live }: Judged): boolean {
+  // A null merges into a map as an empty one does.
+  if (expected === undefined || (expected === null && isRecord(live))) return false;
+  // Argo CD keeps a role's empty rules, as a null.
+  return !isCompiledIntoArgo(object) || path[0] === 'rules' || !isOmittedZero(path, expected);
 }

@@ -1,28 +1,43 @@
-import type { KubeClient, Request } from '../kube/client.ts';
+import { Schema } from '../drift/schema.ts';
+import type { KubeClient } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
-import { hasCode } from '../kube/errors.ts';
+import { ApiError, hasCode } from '../kube/errors.ts';
+import { fetchDocument } from '../kube/openapi.ts';
 import { type Address, resourcePath } from '../kube/paths.ts';
+import type { Manifest } from '../manifests/parse.ts';
 import { resourceName } from '../object/keys.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 
-const DRY_RUN = { dryRun: 'All', fieldValidation: 'Ignore' };
-/** From this many objects of one collection on, one list is cheaper than a request for each. */
-const LIST_FROM = 5;
+/** One list is cheaper than a request for each of many small objects. Large ones would only fill the memory. */
+const LIST = { minObjects: 5, maxMeanBytes: 32 * 2 ** 10, maxBytes: 8 * 2 ** 20 };
 
-/** Asks the cluster about objects of any kind. Whatever it sends that is not a read is a dry run. */
+/** The objects of one kind and namespace that the input holds. */
+interface Collection {
+  wanted: number;
+  bytes: number;
+  listed?: Promise<Map<string, KubeObject>>;
+}
+
+/** Reads objects of any kind, and their schemas. */
 export class Cluster {
+  /** For objects that name none. */
+  readonly namespace: string;
   readonly #client: KubeClient;
   readonly #discovery: Discovery;
-  readonly #namespace: string;
-  /** By kind and namespace: how many objects will be read, and their list if that has been asked for. */
-  readonly #collections = new Map<string, { wanted: number; listed?: Promise<Map<string, KubeObject>> }>();
+  readonly #collections = new Map<string, Collection>();
+  readonly #answers = new Map<string, Promise<unknown>>();
 
-  constructor(client: KubeClient, namespace: string, objects: KubeObject[]) {
+  constructor(client: KubeClient, namespace: string, manifests: Manifest[]) {
+    this.namespace = namespace;
     this.#client = client;
     this.#discovery = new Discovery(client);
-    this.#namespace = namespace;
-    for (const key of objects.map(collectionKey)) {
-      this.#collections.set(key, { wanted: (this.#collections.get(key)?.wanted ?? 0) + 1 });
+    const sharers = new Map<Manifest['document'], number>();
+    for (const { document } of manifests) sharers.set(document, (sharers.get(document) ?? 0) + 1);
+    for (const { object, document } of manifests) {
+      const key = this.#collectionKey(object);
+      const { wanted = 0, bytes = 0 } = this.#collections.get(key) ?? {};
+      const size = document.text.length / (sharers.get(document) ?? 1);
+      this.#collections.set(key, { wanted: wanted + 1, bytes: bytes + size });
     }
   }
 
@@ -30,81 +45,92 @@ export class Cluster {
   async addressOf({ apiVersion, kind, metadata }: KubeObject): Promise<Address | undefined> {
     const resource = await this.#discovery.find(apiVersion, kind);
     if (!resource) return undefined;
-    const namespace = resource.namespaced ? metadata.namespace || this.#namespace : undefined;
+    const namespace = resource.namespaced ? metadata.namespace || this.namespace : undefined;
     return { apiVersion, plural: resource.name, namespace, name: metadata.name };
   }
 
   /** The live object, from a list if many of its kind are wanted. */
   async readInBulk(object: KubeObject, address: Address): Promise<KubeObject | undefined> {
-    const collection = this.#collections.get(collectionKey(object));
-    if (!collection || collection.wanted < LIST_FROM) return this.read(address);
-    const listed = (await (collection.listed ??= this.#list(address, collection.wanted))).get(
-      object.metadata.name,
-    );
+    const collection = this.#collections.get(this.#collectionKey(object));
+    if (!collection || !isWorthListing(collection)) return this.read(address);
+    const page = await (collection.listed ??= this.#firstPage(address, collection.wanted * 2));
+    const listed = page.get(object.metadata.name);
+    page.delete(object.metadata.name);
     return listed ? { ...listed, apiVersion: object.apiVersion, kind: object.kind } : this.read(address);
   }
 
-  read(address: Address): Promise<KubeObject | undefined> {
-    return needing('get', address, this.#client.find({ path: resourcePath(address) }));
-  }
-
-  /** What the server would store for the manifest: all of its defaults, and nothing that others have added. */
-  async render(manifest: KubeObject, live: KubeObject, address: Address): Promise<KubeObject> {
-    // An exported manifest still has the identity of the object that it came from.
-    const { name, labels, annotations, finalizers, ownerReferences } = manifest.metadata;
-    const as = (identity: object): object => ({
-      ...manifest,
-      metadata: { labels, annotations, finalizers, ownerReferences, ...identity },
-    });
+  async read(address: Address): Promise<KubeObject | undefined> {
     try {
-      return await this.#dryRun('update', address, {
-        method: 'PUT',
-        // One empty entry turns off the tracking of owners, which is most of the server's work and of its answer.
-        body: as({ name, resourceVersion: live.metadata.resourceVersion, managedFields: [{}] }),
-      });
-    } catch (refusal) {
-      // An immutable field differs, or was generated, as a Job's selector is. A namesake can still be tried out.
-      if (!hasCode(refusal, 422)) throw refusal;
-      const body = as({ generateName: name.slice(0, 40).replace(/\W+$/, '') });
-      return this.#dryRun('create', { ...address, name: undefined }, { method: 'POST', body }).catch(
-        (error: unknown) => {
-          throw error instanceof MissingVerbError ? error : refusal;
-        },
-      );
+      return await this.#client.find<KubeObject>({ path: resourcePath(address) });
+    } catch (error) {
+      if (!hasCode(error, 403)) throw error;
+      const resource = resourceName({ plural: address.plural, group: groupOf(address.apiVersion) });
+      const where = address.namespace ? `in namespace ${address.namespace}` : 'cluster-wide';
+      throw new Error(`you lack the verb "get" on ${resource} ${where}`, { cause: error });
     }
   }
 
-  /** One page only, so a large namespace costs no more than the job. What it lacks is read by name. */
-  async #list(address: Address, wanted: number): Promise<Map<string, KubeObject>> {
-    const request = { path: resourcePath({ ...address, name: undefined }), query: { limit: wanted * 2 } };
-    const page = await this.#client.send<{ items: KubeObject[] | null }>(request).catch(() => undefined);
-    return new Map(page?.items?.map((item) => [item.metadata.name, item]));
+  /** Nothing, if the server publishes none or the user may not read it. */
+  schemaOf({ apiVersion, kind }: KubeObject): Promise<Schema | undefined> {
+    return this.#once(`schema ${apiVersion} ${kind}`, async () => {
+      const document = this.#once(`schemas ${apiVersion}`, () =>
+        ifServed(fetchDocument(this.#client, apiVersion)),
+      );
+      return Schema.ofKind(await document, kind);
+    });
   }
 
-  #dryRun(verb: string, address: Address, request: Omit<Request, 'path'>): Promise<KubeObject> {
-    return needing(
-      verb,
-      address,
-      this.#client.send({ ...request, path: resourcePath(address), query: DRY_RUN }),
+  /** Empty, if the user may not list them. */
+  autoscalersIn(namespace: string | undefined): Promise<KubeObject[]> {
+    const address = { apiVersion: 'autoscaling/v2', plural: 'horizontalpodautoscalers', namespace };
+    return this.#once(`autoscalers ${namespace ?? ''}`, async () =>
+      (await this.#list(address, {})).map((item) => ({ ...item, kind: 'HorizontalPodAutoscaler' })),
     );
   }
+
+  /** Argo CD's Applications of this name, as far as the user may read them. */
+  applicationsNamed(name: string, namespace: string | undefined): Promise<KubeObject[]> {
+    const address = { apiVersion: 'argoproj.io/v1alpha1', plural: 'applications' };
+    return this.#once(`applications ${namespace ?? ''} ${name}`, async () => {
+      const listed = namespace ? [] : await this.#list(address, { fieldSelector: `metadata.name=${name}` });
+      if (listed.length > 0) return listed;
+      const path = resourcePath({ ...address, name, namespace: namespace ?? 'argocd' });
+      const application = await ifServed(this.#client.find<KubeObject>({ path }));
+      return application ? [application] : [];
+    });
+  }
+
+  /** One page only, so a large namespace costs no more than the job. What it lacks is read by name. */
+  async #firstPage(address: Address, limit: number): Promise<Map<string, KubeObject>> {
+    const items = await this.#list({ ...address, name: undefined }, { limit });
+    return new Map(items.map((item) => [item.metadata.name, item]));
+  }
+
+  async #list(address: Address, query: Record<string, string | number>): Promise<KubeObject[]> {
+    const page = this.#client.send<{ items: KubeObject[] | null }>({ path: resourcePath(address), query });
+    return (await ifServed(page))?.items ?? [];
+  }
+
+  #once<Answer>(key: string, ask: () => Promise<Answer>): Promise<Answer> {
+    if (!this.#answers.has(key)) this.#answers.set(key, ask());
+    return this.#answers.get(key) as Promise<Answer>;
+  }
+
+  #collectionKey({ apiVersion, kind, metadata }: KubeObject): string {
+    return [apiVersion, kind, metadata.namespace || this.namespace].join(' ');
+  }
 }
 
-function collectionKey({ apiVersion, kind, metadata }: KubeObject): string {
-  return [apiVersion, kind, metadata.namespace].join(' ');
+function isWorthListing({ wanted, bytes }: Collection): boolean {
+  return wanted >= LIST.minObjects && bytes <= Math.min(LIST.maxBytes, wanted * LIST.maxMeanBytes);
 }
 
-class MissingVerbError extends Error {}
-
-async function needing<Answer>(verb: string, address: Address, answer: Promise<Answer>): Promise<Answer> {
+/** For evidence that a verdict can do without. */
+async function ifServed<Answer>(answer: Promise<Answer>): Promise<Answer | undefined> {
   try {
     return await answer;
   } catch (error) {
-    // Admission and quotas answer 403 too.
-    if (!hasCode(error, 403) || !error.message.includes(`cannot ${verb} resource`)) throw error;
-    const resource = resourceName({ plural: address.plural, group: groupOf(address.apiVersion) });
-    const where = address.namespace ? `in namespace ${address.namespace}` : 'cluster-wide';
-    const why = verb === 'get' ? '' : ', which a dry run needs though it changes nothing';
-    throw new MissingVerbError(`you lack the verb "${verb}" on ${resource} ${where}${why}`);
+    if (error instanceof ApiError && error.code !== 401) return undefined;
+    throw error;
   }
 }

@@ -1,24 +1,28 @@
+import { curesOf } from '../diagnose/cures.ts';
+import type { Finding } from '../diagnose/finding.ts';
+import { isMasked } from '../diagnose/secrets.ts';
+import { formatTrail } from '../drift/compare.ts';
+import { isBlank } from '../drift/values.ts';
 import { assign, type Assignment } from '../manifests/edit.ts';
 import type { Document } from '../manifests/parse.ts';
-import type { Inspection } from './inspect.ts';
+import { type Inspection, needsFix } from './inspect.ts';
+import { nameOf } from './summary.ts';
 
-/** The input with the defaults that Argo CD trips over written in. They get their live values, so no pod restarts. */
-export function fixedManifests(
-  documents: Document[],
-  inspections: Inspection[],
-  warn: (message: string) => void,
-): string {
+type Warn = (message: string) => void;
+
+/** The input with the values that Argo CD trips over written in as they are live, so no pod restarts. */
+export function fixedManifests(documents: Document[], inspections: Inspection[], warn: Warn): string {
   const assignments = new Map<Document, Assignment[]>();
   for (const inspection of inspections) {
-    const { document, at } = inspection.manifest;
+    const { document } = inspection.manifest;
     const list = assignments.get(document) ?? [];
-    for (const { trail, live } of inspection.findings.filter(({ isOutOfSync }) => isOutOfSync)) {
-      list.push({ path: [...at, ...trail.map((step) => step.expected)], value: live });
-    }
+    for (const finding of inspection.findings) list.push(...assignmentFor(finding, inspection, warn));
     if (list.length > 0) assignments.set(document, list);
   }
 
-  const texts = documents.map((document) => {
+  const masked = maskedDocuments(inspections, warn);
+  const kept = documents.filter((document) => !masked.has(document));
+  const texts = kept.map((document) => {
     const list = assignments.get(document);
     const { text, isReprinted } = list ? assign(document, list) : { text: document.text, isReprinted: false };
     if (isReprinted) {
@@ -32,8 +36,35 @@ export function fixedManifests(
   return texts
     .map((text, index) => {
       const before = texts[index - 1];
-      if (before === undefined || documents[index]?.line !== 1) return text;
+      if (before === undefined || kept[index]?.line !== 1) return text;
       return `${before.endsWith('\n') ? '' : '\n'}${text.startsWith('---') ? '' : '---\n'}${text}`;
     })
     .join('');
+}
+
+function assignmentFor(finding: Finding, inspection: Inspection, warn: Warn): Assignment[] {
+  if (!needsFix(finding) || finding.isUnconfirmed) return [];
+  const { manifest, settings } = inspection;
+  const path = [...manifest.at, ...finding.trail.map((step) => step.expected)];
+  const [best] = curesOf(manifest.object, finding, settings);
+  if (best?.type === 'SetInManifest') return [{ path, value: finding.live }];
+  // Only what says nothing is removed. Whether a setting may go is for its author to decide.
+  if (best?.type === 'RemoveFromManifest' && isBlank(finding.expected)) return [{ path, value: undefined }];
+  warn(
+    `${nameOf(inspection)}: ${formatTrail(finding.trail)} is left as it is (${finding.cause}); the report has its cures`,
+  );
+  return [];
+}
+
+/** A sync of Argo CD's masks would overwrite the real values. */
+function maskedDocuments(inspections: Inspection[], warn: Warn): Set<Document> {
+  const masked = inspections.filter(({ manifest }) => isMasked(manifest.object));
+  for (const inspection of masked) {
+    const problem = `${nameOf(inspection)} holds Argo CD's masks in place of its values`;
+    if (inspection.manifest.at.length > 0) {
+      throw new Error(`${problem}; take it out of its list, or use the manifests in git`);
+    }
+    warn(`${problem}, and is left out; keep its manifest as it is in git`);
+  }
+  return new Set(masked.map(({ manifest }) => manifest.document));
 }

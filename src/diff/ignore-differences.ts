@@ -1,42 +1,56 @@
+import { type Cure, curesOf, describeCure } from '../diagnose/cures.ts';
+import { ignoreRules } from '../diagnose/ignore-rules.ts';
+import { formatTrail } from '../drift/compare.ts';
 import { printYaml } from '../manifests/dialect.ts';
-import { groupOf } from '../object/types.ts';
-import type { Finding, Inspection } from './inspect.ts';
+import { printable } from '../object/text.ts';
+import { type Inspection, needsFix } from './inspect.ts';
+import { nameOf } from './summary.ts';
 
-/** The `ignoreDifferences` of an Application that hide these very defaults, on these very objects. */
+const SERVER_SIDE_DIFF = [
+  'Try this first: on an Application with ServerSideApply=true, the annotation',
+  '  argocd.argoproj.io/compare-options: ServerSideDiff=true',
+  'clears server defaults and admission rewrites with no rule.',
+];
+const RISK = [
+  'Do not use these rules on an Application with RespectIgnoreDifferences=true. There each sync reports success,',
+  'and applies no later change to the ignored field or, in a custom resource, to the whole list around it.',
+  'The Application of these objects could not be read:',
+];
+
+/** An Application's `ignoreDifferences`. What a reader must know of them is in comments, so it survives a redirect. */
 export function ignoreDifferences(inspections: Inspection[]): string {
-  const rules = inspections.flatMap(({ manifest: { object }, namespace, findings }) => {
-    const jqPathExpressions = [...new Set(findings.filter(({ isOutOfSync }) => isOutOfSync).map(jqPathOf))];
-    if (jqPathExpressions.length === 0) return [];
-    return {
-      group: groupOf(object.apiVersion),
-      kind: object.kind,
-      name: object.metadata.name,
-      namespace,
-      jqPathExpressions,
-    };
-  });
-  return printYaml({ ignoreDifferences: rules });
-}
-
-/** Every name and value is written as JSON, which jq reads as a literal. */
-function jqPathOf({ trail, expected, live }: Finding): string {
-  const field = (name: string): string =>
-    /^[A-Za-z_]\w*$/.test(name) ? `.${name}` : `.[${JSON.stringify(name)}]`;
-  const steps = trail.map(({ live: step, key }) => {
-    if (typeof step === 'string') return field(step);
-    // An item without a key is not picked by position, which the next edit of the chart could change.
-    const tests = Object.entries(key ?? {}).map(
-      ([name, value]) => `${field(name)} == ${JSON.stringify(value ?? null)}`,
-    );
-    return key ? `[]? | select(${tests.join(' and ')}) | ` : '[]?';
-  });
-  const spellings = [live, expected]
-    .filter((value) => value !== undefined)
-    .map((value) => `. == ${JSON.stringify(value)}`);
-  const path = steps
-    .map((step, index) =>
-      step.startsWith('.[') && index > 0 && !steps[index - 1]?.endsWith(' ') ? step.slice(1) : step,
-    )
-    .join('');
-  return `${path.replace(/ \| $/, '')} | select(${spellings.join(' or ')})`;
+  const subjects = inspections
+    .filter(({ status }) => status !== 'Skipped')
+    .map((inspection) => {
+      const { manifest, namespace, findings, settings } = inspection;
+      const object = { ...manifest.object, metadata: { ...manifest.object.metadata, namespace } };
+      const fixable = findings.filter((finding) => needsFix(finding) && !finding.isUnconfirmed);
+      return { name: nameOf(inspection), object, findings: fixable, settings };
+    });
+  const cases = subjects.flatMap(({ name, object, findings, settings }) =>
+    findings.map((finding) => ({ name, finding, cures: curesOf(object, finding, settings) })),
+  );
+  const having = (test: (cure: Cure) => boolean): typeof cases =>
+    cases.filter(({ cures }) => cures.some(test));
+  const risky = new Set(
+    having((cure) => cure.type === 'IgnoreDifference' && cure.isRisky).map(({ name }) => `  ${name}`),
+  );
+  const withheld = cases
+    .filter(({ cures }) => !cures.some(({ type }) => type === 'IgnoreDifference'))
+    .map(({ name, finding, cures }) => {
+      const why = finding.isRedacted
+        ? 'it would spell out a confidential value'
+        : 'under RespectIgnoreDifferences=true it would block later changes';
+      const instead = cures[0] ? ` Instead, ${describeCure(cures[0])}.` : '';
+      return `No rule for ${name} ${formatTrail(finding.trail)}: ${why}.${instead}`;
+    });
+  const comments = [
+    ...(having(({ type }) => type === 'ServerSideDiff').length > 0 ? SERVER_SIDE_DIFF : []),
+    ...(risky.size > 0 ? [...RISK, ...risky] : []),
+    ...withheld,
+  ];
+  return (
+    comments.map((line) => `# ${printable(line)}\n`).join('') +
+    printYaml({ ignoreDifferences: ignoreRules(subjects) })
+  );
 }

@@ -1,23 +1,21 @@
-import { compare, type Difference } from '../drift/compare.ts';
-import { isSame } from '../drift/values.ts';
+import type { SyncSettings } from '../diagnose/cures.ts';
+import { diagnose } from '../diagnose/diagnose.ts';
+import type { Finding } from '../diagnose/finding.ts';
+import { isMasked, safeMessage } from '../diagnose/secrets.ts';
+import { groupKindOf } from '../drift/built-in.ts';
+import { Schema } from '../drift/schema.ts';
 import { hasCode, UnreachableError } from '../kube/errors.ts';
 import type { Address } from '../kube/paths.ts';
 import type { Manifest } from '../manifests/parse.ts';
 import { textAt } from '../object/path.ts';
-import { groupOf, type KubeObject } from '../object/types.ts';
-import type { Cluster } from './cluster.ts';
-import { withNulls } from './nulls.ts';
-import { leavesArgoOutOfSync } from './out-of-sync.ts';
-import { isBookkeeping, LAST_APPLIED, manifestPolicy } from './policy.ts';
-import { redacted, safeMessage, withStringDataFolded } from './secrets.ts';
+import { messageOf } from '../object/text.ts';
+import type { KubeObject } from '../object/types.ts';
+import { settingsFor } from './application.ts';
+import { StaleReadError } from './dry-runs.ts';
+import { Investigation, type Sources } from './investigate.ts';
 
 const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
 const ATTEMPTS = 4;
-
-export interface Finding extends Difference {
-  /** A default that Argo CD shows as OutOfSync under `ServerSideApply=true`. */
-  isOutOfSync: boolean;
-}
 
 /** The verdict on one object. Its values are safe to print. */
 export interface Inspection {
@@ -25,97 +23,118 @@ export interface Inspection {
   namespace: string | undefined;
   status: 'InSync' | 'Drifted' | 'Missing' | 'Skipped' | 'Error';
   findings: Finding[];
+  /** Those of the object's Application. They are looked up only where a cure depends on them. */
+  settings: SyncSettings;
   /** Why there is no verdict. */
   reason?: string;
+  /** What the verdict could not take into account. */
+  caveat?: string;
+}
+
+/** Argo CD shows it as OutOfSync, and no sync will change that. */
+export function needsFix({ cause, outOfSyncUnder }: Finding): boolean {
+  return (
+    outOfSyncUnder.length > 0 && ['ServerDefault', 'AdmissionRewrite', 'ControllerOwned'].includes(cause)
+  );
 }
 
 export class Inspector {
-  readonly #cluster: Cluster;
+  readonly #sources: Sources;
   readonly #foreignManagers: string[];
-  /** The kinds whose CRDs are in the input, as `Kind.group`. */
-  readonly #kindsDefined: Set<string>;
+  /** The CRDs in the input, by the `Kind.group` that each defines. */
+  readonly #crds = new Map<string, KubeObject>();
+  /** The last manifest of each kind and name, by its namespace and under "" whatever its namespace. */
+  readonly #last = new Map<string, Manifest>();
+  readonly #autoscalers: KubeObject[] = [];
 
-  constructor(cluster: Cluster, manifests: Manifest[], foreignManagers: string[]) {
-    this.#cluster = cluster;
+  constructor(sources: Sources, manifests: Manifest[], foreignManagers: string[]) {
+    this.#sources = sources;
     this.#foreignManagers = foreignManagers;
-    const crds = manifests
-      .map(({ object }) => object)
-      .filter(({ kind }) => kind === 'CustomResourceDefinition');
-    this.#kindsDefined = new Set(
-      crds.map((crd) => [textAt(crd, ['spec', 'names', 'kind']), textAt(crd, ['spec', 'group'])].join('.')),
-    );
+    for (const manifest of manifests.filter(({ object }) => !isHook(object))) {
+      const { object } = manifest;
+      this.#last.set(identityOf(object, undefined), manifest);
+      this.#last.set(identityOf(object, object.metadata.namespace || sources.cluster.namespace), manifest);
+      if (object.kind === 'CustomResourceDefinition') {
+        this.#crds.set(
+          [textAt(object, ['spec', 'names', 'kind']), textAt(object, ['spec', 'group'])].join('.'),
+          object,
+        );
+      }
+      if (object.kind === 'HorizontalPodAutoscaler' || object.kind === 'ScaledObject') {
+        this.#autoscalers.push(object);
+      }
+    }
   }
 
   /** One object's trouble costs no other its verdict. It throws only if the cluster cannot be used at all. */
   async inspect(manifest: Manifest): Promise<Inspection> {
     const { object } = manifest;
-    const result: Inspection = {
-      manifest,
-      namespace: object.metadata.namespace,
-      status: 'Missing',
-      findings: [],
-    };
-    if (HOOK_ANNOTATIONS.some((key) => object.metadata.annotations?.[key])) {
-      return { ...result, status: 'Skipped', reason: 'a hook, which Argo CD does not compare either' };
+    const base = { manifest, namespace: object.metadata.namespace, findings: [], settings: {} };
+    if (isHook(object)) {
+      return { ...base, status: 'Skipped', reason: 'a hook, which Argo CD does not compare either' };
     }
     try {
-      const address = await this.#cluster.addressOf(object);
-      if (!address && this.#kindsDefined.has(`${object.kind}.${groupOf(object.apiVersion)}`)) return result;
-      if (!address) {
-        throw new Error(
-          `the cluster serves no ${object.kind} in ${object.apiVersion}; is its CRD installed?`,
-        );
-      }
-      result.namespace = address.namespace;
-      const findings = await this.#findings(withStringDataFolded(object), address);
-      if (!findings) return result;
-      return {
-        ...result,
-        findings,
-        status: findings.some(({ verdict }) => verdict === 'drift') ? 'Drifted' : 'InSync',
-      };
+      const address = await this.#sources.cluster.addressOf(object);
+      if (!address) return { ...base, status: 'Missing', findings: this.#ofUnservedKind(object) };
+      base.namespace = address.namespace;
+      const last = this.#last.get(identityOf(object, address.namespace)) ?? manifest;
+      if (last === manifest) return { ...base, ...(await this.#verdict(object, address)) };
+      const reason = `it is in the input again at ${last.document.file}:${last.document.line}, and the last one counts`;
+      return { ...base, status: 'Skipped', reason, caveat: reason };
     } catch (error) {
       if (error instanceof UnreachableError || hasCode(error, 401)) throw error;
-      return { ...result, status: 'Error', reason: safeMessage(object, error) };
+      return { ...base, status: 'Error', reason: safeMessage(object, messageOf(error)) };
     }
   }
 
-  async #findings(expected: KubeObject, address: Address, attempt = 1): Promise<Finding[] | undefined> {
-    const live = await (attempt === 1
-      ? this.#cluster.readInBulk(expected, address)
-      : this.#cluster.read(address));
-    if (!live) return undefined;
+  async #verdict(
+    manifest: KubeObject,
+    address: Address,
+    attempt = 1,
+  ): Promise<Pick<Inspection, 'status' | 'findings' | 'settings' | 'caveat'>> {
+    const { cluster } = this.#sources;
+    const live = await (attempt === 1 ? cluster.readInBulk(manifest, address) : cluster.read(address));
     try {
-      const differences = await this.#differences(expected, live, address);
-      return withNulls(differences, expected, live)
-        .filter(({ path }) => path[2] !== LAST_APPLIED)
-        .map((difference) => {
-          const shown = redacted(live, difference);
-          // A fix would have to spell the value out.
-          return { ...shown, isOutOfSync: shown === difference && leavesArgoOutOfSync(live, difference) };
-        })
-        .map((finding) => (this.#isDeclaredForeign(finding) ? { ...finding, verdict: 'foreign' } : finding));
+      const { findings, doubt } = await new Investigation(this.#sources, address, {
+        manifest,
+        live,
+        schema: this.#schemaInInput(manifest),
+        autoscalers: this.#autoscalers,
+        foreignManagers: this.#foreignManagers,
+      }).conclude();
+      const status = findings.some(({ verdict }) => verdict === 'drift') ? 'Drifted' : 'InSync';
+      return {
+        status: live ? status : 'Missing',
+        findings,
+        settings: live && findings.some(needsFix) ? await settingsFor(live, cluster) : {},
+        caveat: isMasked(manifest) ? "its values are Argo CD's masks, and were not compared" : doubt,
+      };
     } catch (error) {
-      // The dry run is tied to the version that was read, and the object has moved on.
-      if (!hasCode(error, 404, 409) || attempt === ATTEMPTS) throw error;
-      return this.#findings(expected, address, attempt + 1);
+      if (!(error instanceof StaleReadError) || attempt === ATTEMPTS) throw error;
+      return this.#verdict(manifest, address, attempt + 1);
     }
   }
 
-  async #differences(expected: KubeObject, live: KubeObject, address: Address): Promise<Difference[]> {
-    // Many objects are stored just as they were written. Then there is nothing for a dry run to explain.
-    if (isSame(expected.spec, live.spec)) {
-      const plain = compare({ expected, live }, (addition) =>
-        isBookkeeping(addition) ? 'foreign' : 'drift',
+  #ofUnservedKind(manifest: KubeObject): Finding[] {
+    if (!this.#crds.has(groupKindOf(manifest))) {
+      throw new Error(
+        `the cluster serves no ${manifest.kind} in ${manifest.apiVersion}; is its CRD installed?`,
       );
-      if (plain.every(({ verdict }) => verdict !== 'drift')) return plain;
     }
-    const defaulted = await this.#cluster.render(expected, live, address);
-    return compare({ expected, live, defaulted }, manifestPolicy(expected, live, this.#foreignManagers));
+    return diagnose({ manifest, live: undefined, schema: this.#schemaInInput(manifest) }).findings;
   }
 
-  /** The user's word also covers a controller that overwrites what the manifest sets. */
-  #isDeclaredForeign({ verdict, manager = '' }: Difference): boolean {
-    return verdict === 'drift' && this.#foreignManagers.includes(manager);
+  /** A sync applies a CRD before its objects, so that is the schema which they will meet. */
+  #schemaInInput(object: KubeObject): Schema | undefined {
+    const crd = this.#crds.get(groupKindOf(object));
+    return crd && Schema.ofCrd(crd, object.apiVersion.split('/').at(-1) ?? '');
   }
+}
+
+function isHook({ metadata }: KubeObject): boolean {
+  return HOOK_ANNOTATIONS.some((key) => metadata.annotations?.[key]);
+}
+
+function identityOf(object: KubeObject, namespace: string | undefined): string {
+  return [groupKindOf(object), namespace, object.metadata.name].join('/');
 }

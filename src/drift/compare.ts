@@ -32,8 +32,6 @@ export interface Comparison {
   defaulted?: KubeObject;
   /** Without it, the keys of a list are read from `managedFields`. */
   schema?: Schema;
-  /** The order of every list counts, as it does to Argo CD. */
-  isOrderStrict?: boolean;
 }
 
 /** A value that the live object has and the expected one does not. */
@@ -52,12 +50,12 @@ export type Policy = (addition: Addition) => Verdict;
 
 /** Every difference outside `status` and the parts of `metadata` that the server keeps. */
 export function compare(comparison: Comparison, policy: Policy): Difference[] {
-  return differingPlaces(comparison).map((place) =>
-    place.isReordered ? { ...located(place), verdict: 'drift' } : differenceAt(place, policy),
-  );
+  return differingPlaces(comparison)
+    .filter(({ reorder }) => reorder !== 'harmless')
+    .map((place) => (place.reorder ? { ...located(place), verdict: 'drift' } : differenceAt(place, policy)));
 }
 
-/** The places of those differences, for a caller that judges them itself. */
+/** The places of those differences and of harmless reorders, for a caller that judges them itself. */
 export function differingPlaces(comparison: Comparison): Place[] {
   const { expected, live, defaulted = expected, schema } = comparison;
   const places: Place[] = [];
@@ -65,8 +63,8 @@ export function differingPlaces(comparison: Comparison): Place[] {
     if (place.expected === place.live) return;
     // What the server adds as a whole is one difference, not one for each of its fields.
     const isWhole = place.expected === undefined && isSame(place.defaulted, place.live);
-    const { parts, isReordered } = (isWhole ? undefined : partsOf(place)) ?? {};
-    if (isReordered) places.push({ ...place, isReordered });
+    const { parts, reorder } = (isWhole ? undefined : partsOf(place)) ?? {};
+    if (reorder) places.push({ ...place, reorder });
     if (parts) parts.forEach(visit);
     else if (!isSame(place.expected, place.live)) places.push(place);
   };
@@ -78,7 +76,7 @@ export function differingPlaces(comparison: Comparison): Place[] {
     live: content(live),
     ownership: Ownership.of(live),
     schema,
-    ordering: comparison.isOrderStrict ? 'strict' : isBuiltIn(live) ? 'built-in' : 'custom',
+    isBuiltIn: isBuiltIn(live),
     isMentioned: true,
     isInsideAtomic: false,
   });
@@ -115,7 +113,7 @@ export function located(place: Place): Omit<Difference, 'verdict'> {
   const trail = trailOf(place);
   const manager = live === undefined && !ownership.isAtomic ? undefined : ownership.owners.at(-1)?.manager;
   const difference = { path: trail.map((step) => step.live), trail, expected, live, manager, isInsideAtomic };
-  if (!place.isReordered) return difference;
+  if (!place.reorder) return difference;
   const names = (list: unknown): unknown => (list as unknown[]).map((item) => textAt(item, ['name']) ?? item);
   return { ...difference, expected: names(place.defaulted), live: names(live), isReorder: true };
 }

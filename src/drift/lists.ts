@@ -2,9 +2,6 @@
 import { textAt, valueAt } from '../object/path.ts';
 import { canonical, isSame } from './values.ts';
 
-/** Whose rules say if a list's order counts. */
-export type Ordering = 'built-in' | 'custom' | 'strict';
-
 /** Atomic lists that are sets in all but name, in types that custom resources embed too. By the end of their path. */
 const EMBEDDED_SETS = /(^|\.)(matchExpressions(\.values)?|capabilities\.(add|drop)|tolerations|accessModes)$/;
 /** The same for built-in kinds. In a custom resource these names can mean anything. */
@@ -51,17 +48,18 @@ export function isInOrder(pairs: (number | undefined)[]): boolean {
 
 /** `fields` is the list's path without positions. */
 export function orderMatters(
-  { fields, items, isAtomic }: { fields: string[]; items: unknown[]; isAtomic: boolean },
-  ordering: Ordering,
+  fields: string[],
+  items: unknown[],
+  { isAtomic, isBuiltIn }: { isAtomic: boolean; isBuiltIn: boolean },
 ): boolean {
   const field = fields.at(-1) ?? '';
-  if (ordering === 'strict' || field === 'initContainers') return true;
+  if (field === 'initContainers') return true;
   // A variable can refer only to an earlier one.
   if (field === 'env' && items.every((item) => textAt(item, ['name']))) {
     return items.some((item) => textAt(item, ['value'])?.includes('$('));
   }
   if (!isAtomic || EMBEDDED_SETS.test(fields.join('.'))) return false;
-  if (ordering === 'custom') return true;
+  if (!isBuiltIn) return true;
   const isRbacRules = field === 'rules' && items.every((item) => valueAt(item, ['verbs']));
   return !isRbacRules && !BUILT_IN_SETS.has(field);
 }

@@ -1,6 +1,6 @@
 // Walks the expected, defaulted and live forms of an object side by side.
 import { isRecord, type Path, valueAt } from '../object/path.ts';
-import { isInOrder, type Ordering, orderMatters, pairItems } from './lists.ts';
+import { isInOrder, orderMatters, pairItems } from './lists.ts';
 import { keyOf, type Ownership } from './ownership.ts';
 import type { Schema } from './schema.ts';
 import { isEmpty, isSame } from './values.ts';
@@ -13,6 +13,9 @@ export interface TrailStep {
   key?: Record<string, unknown>;
 }
 
+/** A harmless reorder is of a list that is a set. */
+export type Reorder = 'meaningful' | 'harmless';
+
 export interface Place {
   above?: { place: Place; step: TrailStep };
   expected: unknown;
@@ -20,9 +23,9 @@ export interface Place {
   live: unknown;
   ownership: Ownership;
   schema: Schema | undefined;
-  ordering: Ordering;
+  isBuiltIn: boolean;
   /** The difference here is the order of the list's items. */
-  isReordered?: boolean;
+  reorder?: Reorder;
   /** The expected object has the key, though perhaps with no value; or has the list, with fewer items. */
   isMentioned: boolean;
   /** It lies inside an atomic value that the expected object sets. */
@@ -34,7 +37,7 @@ export function trailOf(place: Place): TrailStep[] {
 }
 
 /** The places one level down, or nothing where the values can only be compared whole. */
-export function partsOf(place: Place): { parts: Place[]; isReordered?: boolean } | undefined {
+export function partsOf(place: Place): { parts: Place[]; reorder?: Reorder } | undefined {
   const { defaulted, live } = place;
   if (isRecord(defaulted) && isRecord(live)) return { parts: fieldsOf(place, live) };
   if (Array.isArray(defaulted) && Array.isArray(live)) return itemsOf(place, defaulted, live);
@@ -53,7 +56,7 @@ function below(place: Place, step: TrailStep, part: Part): Place {
     live: part.live ?? undefined,
     ownership: part.ownership,
     schema: typeof step.live === 'string' ? place.schema?.field(step.live) : place.schema?.items,
-    ordering: place.ordering,
+    isBuiltIn: place.isBuiltIn,
     isMentioned: part.isMentioned,
     isInsideAtomic: place.isInsideAtomic || isAtomic,
   };
@@ -84,7 +87,7 @@ function itemsOf(
   place: Place,
   defaulted: unknown[],
   live: unknown[],
-): { parts: Place[]; isReordered: boolean } {
+): { parts: Place[]; reorder: Reorder | undefined } {
   const expected: unknown[] = Array.isArray(place.expected) ? place.expected : [];
   const { keys: recordedKeys, item } = place.ownership.list();
   const keys = recordedKeys ?? (place.ownership.isAtomic ? undefined : place.schema?.keys);
@@ -121,17 +124,17 @@ function itemsOf(
       ...toLive.flatMap((position, index) => (isUnchanged(index, position) ? [] : part(index, position))),
       ...added.map((position) => part(undefined, position)),
     ],
-    isReordered: !isInOrder(toLive) && isOrdered(place, live),
+    reorder: isInOrder(toLive) ? undefined : reorderOf(place, live),
   };
 }
 
-function isOrdered(place: Place, items: unknown[]): boolean {
-  const { ownership, schema, ordering } = place;
+function reorderOf(place: Place, items: unknown[]): Reorder {
+  const { ownership, schema, isBuiltIn } = place;
   const isAtomic = schema?.listType
     ? schema.listType === 'atomic'
     : ownership.isAtomic || ownership.owners.length === 0;
   const fields = trailOf(place).flatMap(({ live }) => (typeof live === 'string' ? live : []));
-  return orderMatters({ fields, items, isAtomic }, ordering);
+  return orderMatters(fields, items, { isAtomic, isBuiltIn }) ? 'meaningful' : 'harmless';
 }
 
 /** The trail of a path that is the same in both objects. */

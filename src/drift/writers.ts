@@ -35,6 +35,8 @@ export interface Remit {
   /** As in `Deployment.apps`. If omitted, any kind. */
   kinds?: string[];
   paths: PathPattern[];
+  /** It also replaces what a manifest sets there. Otherwise it only adds. */
+  overwrites?: boolean;
 }
 
 const ANY = /(?:)/;
@@ -87,6 +89,7 @@ export const CONTROLLERS: Remit[] = [
     name: 'an autoscaler',
     managers: /^(kube-controller-manager|k3s|keda(-operator)?)$/,
     paths: [['spec', 'replicas']],
+    overwrites: true,
   },
   {
     name: 'Kubernetes',
@@ -142,12 +145,14 @@ export const CONTROLLERS: Remit[] = [
     managers: /^(?!kubectl)/,
     kinds: [...WEBHOOKS, CRD, API_SERVICE],
     paths: CA_BUNDLES,
+    overwrites: true,
   },
   {
     name: 'istiod',
     managers: /^(pilot-discovery|istiod)$/,
     kinds: WEBHOOKS,
     paths: [['webhooks', ANY, 'failurePolicy']],
+    overwrites: true,
   },
   {
     name: 'OpenShift',

@@ -19,3 +19,8 @@ export async function fetchSchema(
   const name = [...group.split('.').reverse(), version, kind].join('.');
   return valueAt(await client.send({ path: address }), ['components', 'schemas', name]);
 }
+
+/** The current OpenAPI document of one API. Nothing, if it has none. */
+export function fetchDocument(client: KubeClient, apiVersion: string): Promise<unknown> {
+  return client.find({ path: `/openapi/v3${apiPath(apiVersion)}` });
+}

@@ -3,11 +3,12 @@ import { load } from 'js-yaml';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crd, GATEWAY_CRDS } from '../fixtures/crds.ts';
+import { named } from '../fixtures/drift-cases.ts';
 import { deployment, httpRoute, service, withDivisor } from '../fixtures/workloads.ts';
 import { ref } from '../support/api.ts';
 import { useCluster } from '../support/cluster.ts';
 import { REFERENCE_DATA, withReal } from '../support/crds.ts';
-import { diff, diffReport, kubectlApply } from '../support/diff.ts';
+import { diff, diffReport, kubectlApply, readerKubeconfig } from '../support/diff.ts';
 import { freePorts } from '../support/processes.ts';
 import { Proxy } from '../support/proxy.ts';
 
@@ -38,18 +39,29 @@ test('the report puts drift first, then only the defaults that trouble Argo CD, 
 
   expect(stdout.replaceAll(cluster.ns, 'ns').replace(/\d+ harmless/, 'N harmless')).toBe(`Drift
   Deployment ns/web
-    spec.template.spec.containers[name=app].image
+    spec.template.spec.containers[name=app].image: ManualEdit
       manifest "app:1", live "app:2"  (by kubectl-edit)
   ConfigMap ns/absent
-    missing from the cluster
+    missing from the cluster: PendingChange
 
-Server defaults that Argo CD shows as OutOfSync
+Not drift, but OutOfSync in Argo CD under ServerSideApply=true
   Deployment ns/web
-    spec.template.spec.containers[name=app].env[name=GOMEMLIMIT].valueFrom.resourceFieldRef.divisor
+    spec.template.spec.containers[name=app].env[name=GOMEMLIMIT].valueFrom.resourceFieldRef.divisor: ServerDefault
       manifest (unset), live "0"
 
+Causes
+  ManualEdit: the live object was changed outside of its manifest
+    Cure: sync
+      or: commit the change, if it should stay
+  PendingChange: the manifest has not been applied yet
+    Cure: sync
+  ServerDefault: the API server filled a value in, dropped an empty one or spelled it differently
+    Cure: write the live value into the manifest
+      or: beside ServerSideApply=true, annotate the Application with argocd.argoproj.io/compare-options: ServerSideDiff=true
+      or: add a rule to the Application's ignoreDifferences, unless it has RespectIgnoreDifferences=true
+
 Drift in 2 of 3 objects.
-To quiet Argo CD about 1 default, use -o manifests or -o ignore-differences.
+-o manifests or -o ignore-differences prints a fix for 1 difference.
 --all shows N harmless differences more.
 `);
   expect(code).toBe(1);
@@ -87,46 +99,166 @@ test('an object that cannot be checked gets a reason, and the others their verdi
   ]);
   expect(code).toBe(2);
   expect(objects).toMatchObject([
-    { status: 'Error', reason: expect.stringContaining('imagePullPolicy') },
+    { status: 'Drifted', cause: 'SyncRefused' },
     { status: 'Error', reason: expect.stringContaining('serves no Unknown') },
     { status: 'Error', reason: expect.stringContaining('not a valid Kubernetes name') },
     ...['InSync', 'Missing', 'Missing', 'Skipped'].map((status) => ({ status })),
   ]);
 });
 
-test.each([
-  [[], 'get'],
-  [['get'], 'update'],
-])('a user with the verbs %j is told that %s is missing', async (verbs, missing) => {
-  await kubectlApply(cluster, 'server-side', deployment());
-  const token = await cluster.plane.tokenFor(cluster.ns, 'reader');
-  await cluster.plane.kubectl([
-    'create',
-    'role',
-    'reader',
-    '-n',
-    cluster.ns,
-    `--verb=${['watch', ...verbs]}`,
-    '--resource=deployments',
-  ]);
-  await cluster.plane.kubectl([
-    'create',
-    'rolebinding',
-    'reader',
-    '-n',
-    cluster.ns,
-    '--role=reader',
-    `--serviceaccount=${cluster.ns}:reader`,
-  ]);
+test('a user who may not read a kind is told which verb is missing', async () => {
+  const token = await cluster.plane.tokenFor(cluster.ns, 'nobody');
   const { code, stdout } = await diff(
     cluster,
     deployment(),
     [],
     cluster.plane.writeKubeconfig({ user: { token } }),
   );
-  expect([code, stdout]).toEqual([
-    2,
-    expect.stringContaining(`you lack the verb "${missing}" on deployments.apps`),
+  expect(stdout).toContain('you lack the verb "get" on deployments.apps');
+  expect(code).toBe(2);
+});
+
+test('what only a dry run could tell is marked as unconfirmed for a user who can only read', async () => {
+  await kubectlApply(cluster, 'server-side', deployment());
+  const { code, stdout } = await diff(
+    cluster,
+    deployment({ image: 'app:2' }),
+    [],
+    await readerKubeconfig(cluster),
+  );
+  expect(stdout).toContain('image: PendingChange (unconfirmed)');
+  expect(stdout).toContain('you lack the verb "update", which a dry run needs');
+  expect(code).toBe(1);
+});
+
+test('--fail-on picks what gives exit code 1', async () => {
+  await kubectlApply(cluster, 'server-side', withDivisor(undefined));
+  const codes = (input, ...choices) =>
+    Promise.all(choices.map(async (it) => (await diff(cluster, input, ['--fail-on', it])).code));
+  expect(await codes(withDivisor(undefined), 'drift', 'out-of-sync', 'ServerDefault', 'drfit')).toEqual([
+    0, 1, 1, 2,
+  ]);
+  expect(await codes(configMap('absent'), 'none', 'ManualEdit,DiscardedField', 'PendingChange')).toEqual([
+    0, 0, 1,
+  ]);
+});
+
+test('a discarded field is named with the real one, and no fix hides or removes it', async () => {
+  const manifest = deployment({ limits: { memory: '1Gi' }, readinesProbe: { tcpSocket: { port: 80 } } });
+  await kubectlApply(cluster, 'client-side', manifest);
+  const { code, drift } = await diffReport(cluster, manifest);
+  expect(drift).toMatchObject([
+    { cause: 'DiscardedField', nearest: 'spec.template.spec.containers[0].resources.limits' },
+    { cause: 'DiscardedField', nearest: 'spec.template.spec.containers[0].readinessProbe' },
+  ]);
+  expect(code).toBe(1);
+  expect(await diff(cluster, manifest, ['-o', 'manifests'])).toMatchObject({
+    code: 1,
+    stdout: JSON.stringify([manifest]),
+  });
+  expect((await diff(cluster, manifest, ['-o', 'ignore-differences'])).stdout).toBe(
+    'ignoreDifferences: []\n',
+  );
+});
+
+test('a missing object that no sync can create says why', async () => {
+  const twice = deployment({ env: [{ name: 'A' }, { name: 'A' }] }, {}, {}, 'twice');
+  const { objects } = await diffReport(cluster, [
+    twice,
+    service([{ port: 70_000 }]),
+    deployment({ imagee: 'a' }),
+  ]);
+  expect(objects).toMatchObject([
+    {
+      status: 'Missing',
+      differences: [{ cause: 'SyncRefused', path: expect.stringContaining('env[name=A]') }],
+    },
+    { status: 'Missing', differences: [{ cause: 'SyncRefused', detail: expect.stringContaining('65535') }] },
+    { status: 'Missing', cause: 'DiscardedField' },
+  ]);
+});
+
+test('a claim that is bound can still be changed where the server allows it', async () => {
+  const claim = (labels) => ({
+    ...ref('PersistentVolumeClaim', cluster.ns, 'data'),
+    metadata: { name: 'data', labels },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  });
+  await kubectlApply(cluster, 'server-side', claim({}));
+  await cluster.api.patch(
+    ref('PersistentVolumeClaim', cluster.ns, 'data'),
+    { spec: { volumeName: 'pv' } },
+    'kube-controller-manager',
+  );
+  expect((await diffReport(cluster, claim({ tier: 'a' }))).drift).toMatchObject([
+    { cause: 'PendingChange', unconfirmed: false },
+  ]);
+});
+
+test('at a full quota, a Job is in sync, and a changed one is refused without quoting its key', async () => {
+  const key = { name: 'SIGNER', value: '-----BEGIN PGP PRIVATE KEY BLOCK-----\nhunter2\n' };
+  const job = (image) =>
+    named('Job', 'batch/v1', {
+      spec: {
+        template: { spec: { restartPolicy: 'Never', containers: [{ name: 'app', image, env: [key] }] } },
+      },
+    });
+  await kubectlApply(cluster, 'server-side', job('app:1'));
+  const hard = { 'count/jobs.batch': '1' };
+  await cluster.api.create({ ...ref('ResourceQuota', cluster.ns, 'full'), spec: { hard } });
+  await cluster.api.send(
+    'PATCH',
+    `/api/v1/namespaces/${cluster.ns}/resourcequotas/full/status`,
+    { status: { hard, used: hard } },
+    'application/merge-patch+json',
+  );
+
+  expect((await diffReport(cluster, job('app:1'))).objects).toMatchObject([{ status: 'InSync' }]);
+  const changed = await diffReport(cluster, job('app:2'));
+  expect(changed.drift).toMatchObject([{ cause: 'SyncRefused', live: 'app:1', cures: ['Recreate'] }]);
+  expect(JSON.stringify(changed)).not.toContain('hunter2');
+  const another = await diffReport(cluster, { ...job('app:1'), metadata: { name: 'another' } });
+  expect(another.drift).toMatchObject([
+    { cause: 'SyncRefused', detail: expect.stringContaining('exceeded quota') },
+  ]);
+});
+
+test("Argo CD's masks are neither compared nor printed as a manifest", async () => {
+  const secret = (value) =>
+    `---\napiVersion: v1\nkind: Secret\nmetadata: {name: db}\ndata: {password: ${value}}\n`;
+  const rest = '---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: plain}\n';
+  await kubectlApply(cluster, 'server-side', secret('aHVudGVyMg==') + rest);
+  const masked = secret('++++++++') + rest;
+  expect(await diff(cluster, masked)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('were not compared'),
+  });
+  expect(await diff(cluster, masked, ['-o', 'manifests'])).toEqual({
+    code: 0,
+    stdout: rest,
+    stderr: expect.stringContaining('is left out'),
+  });
+});
+
+test('of an object that is in the input twice, the last one counts, as with kubectl', async () => {
+  const manifests = [configMap('a', { v: '1' }), configMap('a', { v: '2' }, { namespace: cluster.ns })];
+  await kubectlApply(cluster, 'server-side', manifests);
+  expect(await diffReport(cluster, manifests)).toMatchObject({
+    code: 0,
+    objects: [{ status: 'Skipped' }, { status: 'InSync' }],
+  });
+});
+
+test('built-in objects that are in sync cost no dry run and no schema, and a custom API one schema', async () => {
+  const manifests = [withDivisor(undefined), service([{ port: 80 }]), httpRoute('a'), httpRoute('b')];
+  await kubectlApply(cluster, 'server-side', manifests);
+  const proxy = await Proxy.start(cluster.plane);
+  await diffReport(cluster, manifests, [], cluster.plane.writeKubeconfig({ port: proxy.port })).finally(() =>
+    proxy.stop(),
+  );
+  expect(proxy.writes()).toEqual([]);
+  expect(proxy.requests.map(({ url }) => url).filter((url) => url.includes('/openapi/'))).toEqual([
+    expect.stringContaining('gateway.networking.k8s.io'),
   ]);
 });
 
@@ -166,8 +298,10 @@ test("a Secret's values appear in no report and no error", async () => {
     secret('mistyped', { stringData: { a: ['hunter8'] } }),
   ];
 
-  const { objects, drift } = await diffReport(cluster, manifests);
-  expect(objects.map(({ status }) => status)).toEqual(['InSync', 'Drifted', 'Error', 'Error']);
+  const { objects } = await diffReport(cluster, manifests);
+  const drift = objects[1].differences.filter(({ verdict }) => verdict === 'drift');
+  expect(objects.slice(2)).toMatchObject([{ cause: 'SyncRefused' }, { cause: 'SyncRefused' }]);
+  expect(objects.map(({ status }) => status)).toEqual(['InSync', 'Drifted', 'Drifted', 'Drifted']);
   expect(drift.map(({ path }) => path).sort()).toEqual([
     'data.a',
     'data.b',

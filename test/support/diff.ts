@@ -30,3 +30,24 @@ export async function kubectlApply(cluster, mode, input) {
   );
   if (code !== 0) throw new Error(stderr);
 }
+
+/** For a user who may get and list everything, and do nothing else. */
+export async function readerKubeconfig(cluster) {
+  const apiVersion = 'rbac.authorization.k8s.io/v1';
+  const metadata = { name: `reader-${cluster.ns}` };
+  const token = await cluster.plane.tokenFor(cluster.ns, 'reader');
+  await cluster.api.create({
+    apiVersion,
+    kind: 'ClusterRole',
+    metadata,
+    rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] }],
+  });
+  await cluster.api.create({
+    apiVersion,
+    kind: 'ClusterRoleBinding',
+    metadata,
+    roleRef: { kind: 'ClusterRole', name: metadata.name },
+    subjects: [{ kind: 'ServiceAccount', name: 'reader', namespace: cluster.ns }],
+  });
+  return cluster.plane.writeKubeconfig({ user: { token } });
+}

@@ -1,10 +1,21 @@
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { CAUSES } from '../../diagnose/finding.ts';
 import type { DiffFlags } from '../diff.ts';
-import { clusterOptions, collect, fileOption } from '../shared-options.ts';
+import { clusterOptions, collect, inputOptions } from '../shared-options.ts';
 
-export const diffCommand = clusterOptions(new Command('diff'))
+const FAIL_ON = ['drift', 'out-of-sync', 'unconfirmed', 'none', ...CAUSES];
+
+function collectFailOn(value: string, earlier: string[] | undefined): string[] {
+  const names = value.split(',');
+  if (names.some((name) => !FAIL_ON.includes(name))) {
+    throw new InvalidArgumentError(`Choose from ${FAIL_ON.join(', ')}.`);
+  }
+  return [...(earlier ?? []), ...names];
+}
+
+export const diffCommand = clusterOptions(inputOptions(new Command('diff')))
   .description('compare manifests with the cluster, and tell real drift from server defaults')
-  .addOption(fileOption())
+
   .option('-n, --namespace <name>', "the namespace of objects that name none (default: the context's)")
   .addOption(
     new Option('-o, --output <format>', 'a report, or a fix for Argo CD')
@@ -13,8 +24,13 @@ export const diffCommand = clusterOptions(new Command('diff'))
   )
   .option('--all', 'also list the defaults and foreign fields that do no harm')
   .option('--foreign-manager <name>', 'a field manager whose changes are not drift; may be repeated', collect)
+  .option(
+    '--fail-on <list>',
+    'what gives exit code 1: drift (the default), out-of-sync, unconfirmed, a cause, or none',
+    collectFailOn,
+  )
   .addHelpText(
     'after',
-    '\nExit code: 0 for no drift, 1 for drift, 2 for an error. The cluster is never changed.',
+    '\nExit code: 0 for no drift, 1 for drift or what --fail-on names, 2 for an error. The cluster is never changed.',
   )
   .action(async (flags: DiffFlags) => (await import('../diff.ts')).diff(flags));

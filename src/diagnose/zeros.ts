@@ -1,0 +1,23 @@
+import { isZero } from '../drift/values.ts';
+import type { Path } from '../object/path.ts';
+
+/** Fields of built-in kinds whose zero is not stored. Elsewhere, as in `runAsUser: 0`, a zero may be a setting. */
+const OMITTED_ZEROS = [
+  /(^|\.)metadata\.(labels|annotations|finalizers)$/,
+  /^(data|binaryData|rules|subjects|globalDefault|imagePullSecrets|rules\.resourceNames|subjects\.(apiGroup|namespace))$/,
+  /^spec\.(minReadySeconds|paused|publishNotReadyAddresses|preserveUnknownFields|ports\.nodePort)$/,
+  /template\.spec\.(host(Network|PID|IPC|Aliases)|nodeSelector|volumes|initContainers|tolerations)$/,
+  /template\.spec\.(imagePullSecrets|topologySpreadConstraints|priorityClassName|serviceAccountName)$/,
+  /[cC]ontainers\.(args|command|env|envFrom|ports|volumeMounts|stdin|stdinOnce|tty)$/,
+  /[cC]ontainers\.(env\.value|ports\.hostPort|volumeMounts\.(readOnly|subPath)|\w+Probe\.initialDelaySeconds)$/,
+  /\.caBundle$/,
+  /[sS]elector\.(matchLabels|matchExpressions)$/,
+  /^spec\.versions\.(deprecated|additionalPrinterColumns\.priority|schema\..*\.(properties|nullable|description))$/,
+];
+
+/** Whether the Go type of a built-in kind leaves this value out. No schema says so. */
+export function isOmittedZero(path: Path, value: unknown): boolean {
+  if (value === undefined || !isZero(value)) return false;
+  const fields = path.filter((step) => typeof step === 'string').join('.');
+  return OMITTED_ZEROS.some((pattern) => pattern.test(fields));
+}
