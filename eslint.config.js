@@ -3,6 +3,8 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
+const EVALUATION = ['object', 'api', 'instance', 'exposure', 'providers', 'kinds', 'evaluate'];
+
 /** Each folder of src, with the folders that it may import. Data flows down this list. */
 const layers = {
   object: [],
@@ -11,11 +13,16 @@ const layers = {
   manifests: ['object'],
   drift: ['object'],
   api: ['object'],
-  exposure: ['object', 'api'],
-  render: ['object', 'api', 'exposure'],
-  plan: ['object', 'api', 'exposure', 'render', 'drift'],
-  status: ['object', 'api', 'exposure', 'render', 'plan'],
-  controller: ['object', 'runtime', 'kube', 'api', 'exposure', 'render', 'drift', 'plan', 'status'],
+  instance: ['object', 'api'],
+  exposure: ['object', 'api', 'instance'],
+  providers: ['object', 'api', 'instance', 'exposure'],
+  kinds: ['object', 'api', 'drift', 'instance', 'exposure', 'providers'],
+  evaluate: EVALUATION.slice(0, -1),
+  plan: [...EVALUATION, 'drift'],
+  lookup: ['object', 'kube', 'instance'],
+  operator: [...EVALUATION, 'runtime', 'kube', 'drift', 'plan'],
+  check: [...EVALUATION, 'runtime', 'kube', 'lookup'],
+  migrate: [...EVALUATION, 'kube', 'manifests', 'lookup'],
   diagnose: ['object', 'drift'],
   diff: ['object', 'runtime', 'kube', 'manifests', 'drift', 'diagnose'],
   explain: ['object', 'runtime', 'kube', 'manifests', 'drift', 'diagnose'],

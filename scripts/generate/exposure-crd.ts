@@ -1,12 +1,13 @@
 import * as z from 'zod';
-import { exposureSpec, exposureStatus } from '../../src/api/argocd-exposure.ts';
+import { exposureSpec } from '../../src/api/argocd-exposure.ts';
+import { exposureStatus } from '../../src/api/exposure-status.ts';
 import { EXPOSURE } from '../../src/api/resources.ts';
 
 /** Cuts JSON Schema down to the structural schemas that a CRD may have. */
 function structural(schema: z.ZodType): object {
   const json = JSON.stringify(z.toJSONSchema(schema), (key, value) => {
     const isUnsupported =
-      key === '$schema' || key === 'propertyNames' || (key === 'additionalProperties' && !value);
+      key === '$schema' || key === 'propertyNames' || (key === 'additionalProperties' && !value.type);
     const isSafeIntegerBound = typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;
     if (isUnsupported || isSafeIntegerBound) return undefined;
     return key === 'pattern' ? value.replaceAll('\\/', '/') : value;
@@ -58,7 +59,12 @@ export const exposureCrd = {
               kind: { type: 'string' },
               metadata: { type: 'object' },
               spec: { description: 'What to expose, and how.', ...structural(exposureSpec) },
-              status: { description: 'What the operator last found.', ...structural(exposureStatus) },
+              status: {
+                description: 'What the operator last found.',
+                // kstatus and `helm install --wait` take an object with no status at all for ready.
+                default: { observedGeneration: -1 },
+                ...structural(exposureStatus),
+              },
             },
           },
         },

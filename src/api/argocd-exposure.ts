@@ -11,36 +11,13 @@ import {
   urlPath,
 } from './formats.ts';
 import { MANAGED_BY_LABEL, PART_OF_LABEL, PAUSED_ANNOTATION } from './names.ts';
-
-/** A rule across fields, in CEL for the API server and in TypeScript for when there is none. */
-interface Rule<Value> {
-  message: string;
-  cel: string;
-  holds: (value: Value) => boolean;
-}
-
-function withRules<Schema extends z.ZodType>(schema: Schema, rules: Rule<z.output<Schema>>[]): Schema {
-  return rules
-    .reduce((checked, { holds, message }) => checked.refine(holds, message), schema)
-    .meta({ 'x-kubernetes-validations': rules.map(({ cel, message }) => ({ rule: cel, message })) });
-}
-
-/** Checks that a schema already makes in TypeScript, and that a CRD can make only in CEL. */
-function inCel(rules: Record<string, string>): { 'x-kubernetes-validations': object[] } {
-  return { 'x-kubernetes-validations': Object.entries(rules).map(([message, rule]) => ({ rule, message })) };
-}
-
-function exactlyOne<Value>(...fields: (keyof Value & string)[]): Rule<Value> {
-  return {
-    message: `set exactly one of ${fields.join(', ')}`,
-    cel: `[${fields.map((field) => `has(self.${field})`).join(', ')}].exists_one(isSet, isSet)`,
-    holds: (value) => fields.filter((field) => value[field] !== undefined).length === 1,
-  };
-}
+import { filters } from './route-filters.ts';
+import { exactlyOne, inCel, withRules } from './rules.ts';
 
 const port = z.int().min(1).max(65535);
 const duration = z
   .string()
+  .max(28)
   .regex(/^([0-9]{1,5}(h|m|s|ms)){1,4}$/, 'must be a duration such as "90s" or "5m"');
 const hosts = z
   .array(
@@ -86,18 +63,41 @@ const backendTLS = withRules(
   [exactlyOne('caCertificateRefs', 'wellKnownCACertificates')],
 );
 
+const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+
+function millisecondsOf(text = ''): number {
+  const parts = [...text.matchAll(/(\d+)(ms|h|m|s)/g)];
+  return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+}
+
+const timeouts = withRules(
+  z.strictObject({
+    request: duration.optional().describe("For a whole request, the UI's streams included. 0s turns it off."),
+    backendRequest: duration.optional().describe('For one request from the gateway to Argo CD.'),
+  }),
+  [
+    {
+      message: 'backendRequest cannot be longer than request',
+      cel:
+        "!has(self.request) || !has(self.backendRequest) || duration(self.request) == duration('0s') || " +
+        'duration(self.backendRequest) <= duration(self.request)',
+      holds: (self) => millisecondsOf(self.backendRequest) <= (millisecondsOf(self.request) || Infinity),
+    },
+  ],
+);
+
 const gateway = withRules(
   z.strictObject({
     parentRefs: parentRefs.describe('The Gateways, or listeners, that carry the traffic.'),
-    timeouts: z
-      .strictObject({
-        request: duration.optional().describe('For a whole request. 0s turns it off.'),
-        backendRequest: duration.optional().describe('For one request from the gateway to Argo CD.'),
-      })
-      .optional()
-      .describe("Timeouts of the HTTPRoute. If omitted, the gateway's own."),
+    timeouts: timeouts.optional().describe("Timeouts of the HTTPRoute. If omitted, the gateway's own."),
+    filters: filters.optional().describe('Filters, as in an HTTPRoute, for every rule that reaches Argo CD.'),
     httpRedirect: z
-      .strictObject({ parentRefs: parentRefs.describe('The plain-HTTP listeners.') })
+      .strictObject({
+        parentRefs: parentRefs.describe('The plain-HTTP listeners.'),
+        port: port
+          .optional()
+          .describe("The port at which users reach HTTPS. If omitted, the HTTPS listener's."),
+      })
       .optional()
       .describe('Adds an HTTPRoute that redirects HTTP to HTTPS.'),
     backendTLS: backendTLS
@@ -107,16 +107,20 @@ const gateway = withRules(
   }),
   [
     {
-      message: 'passthrough leaves the traffic encrypted, so it cannot have timeouts or backendTLS',
-      cel: '!(has(self.passthrough) && self.passthrough && (has(self.timeouts) || has(self.backendTLS)))',
-      holds: (self) => !(self.passthrough && (self.timeouts ?? self.backendTLS)),
+      message:
+        'passthrough leaves the traffic encrypted, so it cannot have timeouts or backendTLS, nor filters',
+      cel: '!(has(self.passthrough) && self.passthrough && (has(self.timeouts) || has(self.backendTLS) || has(self.filters)))',
+      holds: (self) => !(self.passthrough && (self.timeouts ?? self.backendTLS ?? self.filters)),
     },
   ],
 );
 
 const ingress = z.strictObject({
   className: objectName.optional().describe("The IngressClass. If omitted, the cluster's default."),
-  pathType: z.enum(['Prefix', 'Exact', 'ImplementationSpecific']).optional().describe('If omitted, Prefix.'),
+  pathType: z
+    .enum(['Prefix', 'Exact', 'ImplementationSpecific'])
+    .optional()
+    .describe('If omitted, Prefix, or Exact for a webhook.'),
   tls: z
     .array(
       z.strictObject({
@@ -176,7 +180,23 @@ const route = withRules(
   ],
 );
 
-const endpoint = z.enum(['server', 'grpc', 'webhook', 'applicationSetWebhook']);
+export const endpoint = z.enum(['server', 'grpc', 'webhook', 'applicationSetWebhook']);
+const provider = z.enum(['traefik', 'ingress-nginx', 'openshift', 'aws', 'gke', 'none']);
+
+const childAnnotations = annotations.optional().meta({
+  maxProperties: 64,
+  ...inCel({
+    [`must have valid keys, other than ${PAUSED_ANNOTATION}`]: `${validKeys} && !('${PAUSED_ANNOTATION}' in self)`,
+  }),
+});
+
+const backendService = z.strictObject({
+  type: z
+    .enum(['ClusterIP', 'NodePort', 'LoadBalancer'])
+    .optional()
+    .describe('If omitted, ClusterIP, or what the provider needs.'),
+  annotations: childAnnotations.describe('Annotations for this Service alone.'),
+});
 
 export const exposureSpec = withRules(
   z.strictObject({
@@ -184,8 +204,15 @@ export const exposureSpec = withRules(
     service: z
       .strictObject({
         name: dnsLabel.describe('A Service in this namespace.'),
-        port: port.describe("The Service's port number."),
-        tls: z.boolean().describe('Whether Argo CD has TLS on: true unless it runs with --insecure.'),
+        port: port
+          .optional()
+          .describe("The Service's port number. If omitted, the one that fits the server's TLS mode."),
+        tls: z
+          .boolean()
+          .optional()
+          .describe(
+            'Whether Argo CD has TLS on. If omitted, it is read from the Deployment behind the Service.',
+          ),
       })
       .optional()
       .describe('The Service to expose, for an Argo CD that has no ArgoCD resource.'),
@@ -196,6 +223,12 @@ export const exposureSpec = withRules(
     path: urlPath
       .optional()
       .describe("The path. If omitted, it follows the endpoint and the server's --rootpath."),
+    extraPaths: z
+      .array(urlPath)
+      .max(8)
+      .optional()
+      .describe('More paths to the same backend, matched as path is. They are not put under --rootpath.'),
+    grpc: z.boolean().optional().describe("Also serve the CLI's native gRPC on the same hosts."),
     labels: withRules(z.record(metadataKey, labelValue), [
       {
         message: `must have valid keys, other than ${PART_OF_LABEL} and ${MANAGED_BY_LABEL}, which the operator sets`,
@@ -205,13 +238,13 @@ export const exposureSpec = withRules(
     ])
       .optional()
       .meta({ description: 'Labels for every child.', maxProperties: 64 }),
-    annotations: annotations.optional().meta({
-      description: 'Annotations for every child.',
-      maxProperties: 64,
-      ...inCel({
-        [`must have valid keys, other than ${PAUSED_ANNOTATION}`]: `${validKeys} && !('${PAUSED_ANNOTATION}' in self)`,
-      }),
-    }),
+    annotations: childAnnotations.describe('Annotations for every child.'),
+    provider: provider
+      .optional()
+      .describe("The controller whose needs are met. If omitted, the class's. none adds nothing."),
+    backendService: backendService
+      .optional()
+      .describe("Routes to a Service of the exposure's own, in front of the same pods."),
     gateway: gateway.optional().describe('Expose through Gateway API.'),
     ingress: ingress.optional().describe('Expose through an Ingress.'),
     route: route.optional().describe('Expose through OpenShift Routes, one for each host.'),
@@ -230,6 +263,16 @@ export const exposureSpec = withRules(
       holds: (self) => new Set(self.hosts).size === (self.hosts?.length ?? 0),
     },
     {
+      message: 'grpc adds native gRPC to the server endpoint, and to no other',
+      cel: "!(has(self.grpc) && self.grpc && has(self.endpoint) && self.endpoint != 'server')",
+      holds: ({ grpc, endpoint = 'server' }) => !grpc || endpoint === 'server',
+    },
+    {
+      message: 'the grpc endpoint cannot have extraPaths',
+      cel: "!(has(self.extraPaths) && has(self.endpoint) && self.endpoint == 'grpc')",
+      holds: ({ extraPaths, endpoint }) => !extraPaths || endpoint !== 'grpc',
+    },
+    {
       message: 'a GRPCRoute has no path, timeouts or httpRedirect',
       cel:
         "!(has(self.endpoint) && self.endpoint == 'grpc' && has(self.gateway) && " +
@@ -243,45 +286,18 @@ export const exposureSpec = withRules(
       cel:
         '!(((has(self.gateway) && has(self.gateway.passthrough) && self.gateway.passthrough) || ' +
         "(has(self.route) && has(self.route.termination) && self.route.termination == 'passthrough')) && " +
-        "((has(self.path) && self.path != '/') || (has(self.endpoint) && !(self.endpoint in ['server', 'grpc']))))",
-      holds: ({ gateway, route, path = '/', endpoint = 'server' }) =>
+        "((has(self.path) && self.path != '/') || has(self.extraPaths) || (has(self.endpoint) && !(self.endpoint in ['server', 'grpc']))))",
+      holds: ({ gateway, route, extraPaths, path = '/', endpoint = 'server' }) =>
         !(gateway?.passthrough ?? route?.termination === 'passthrough') ||
-        (path === '/' && ['server', 'grpc'].includes(endpoint)),
+        (path === '/' && !extraPaths && ['server', 'grpc'].includes(endpoint)),
     },
   ],
 );
 
-export const exposureStatus = z.strictObject({
-  observedGeneration: z.int().optional().describe('The generation that this status is about.'),
-  endpoint: endpoint.optional().describe('What is exposed.'),
-  url: z.string().optional().describe('Where users reach it.'),
-  address: z.string().optional().describe("The load balancer's or router's own address, for DNS."),
-  conditions: z
-    .array(
-      z.strictObject({
-        type: z.string().describe('Synced or Ready.'),
-        status: z.enum(['True', 'False', 'Unknown']).describe('Whether it holds.'),
-        reason: z.string().describe('Why, in one word.'),
-        message: z.string().describe('Why, and what to change.'),
-        observedGeneration: z.int().optional().describe('The generation that this condition is about.'),
-        lastTransitionTime: z
-          .string()
-          .optional()
-          .meta({ description: 'When status changed.', format: 'date-time' }),
-      }),
-    )
-    .optional()
-    .meta({
-      description:
-        'Synced: the children are as asked. Ready: the gateway, router or load balancer has taken them.',
-      'x-kubernetes-list-type': 'map',
-      'x-kubernetes-list-map-keys': ['type'],
-    }),
-});
-
 export type ExposureSpec = z.infer<typeof exposureSpec>;
-export type ExposureStatus = z.infer<typeof exposureStatus>;
 export type EndpointName = z.infer<typeof endpoint>;
+export type ProviderName = z.infer<typeof provider>;
+export type ServiceSettings = z.infer<typeof backendService>;
 export type GatewaySettings = z.infer<typeof gateway>;
 export type IngressSettings = z.infer<typeof ingress>;
 export type RouteSettings = z.infer<typeof route>;

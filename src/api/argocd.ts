@@ -1,3 +1,4 @@
+// The fields of an ArgoCD that are read. The cache keeps these and no others.
 import * as z from 'zod';
 import { isRecord, type Path, valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
@@ -8,26 +9,40 @@ function orEmpty(schema: z.ZodString): z.ZodType<string | undefined> {
   return z.preprocess((value) => (value === '' ? undefined : value), schema.optional());
 }
 
+const optionalMap = z.object({}).optional();
+const optionalSwitch = z.boolean().optional();
+const enabled = z.object({ enabled: optionalSwitch }).optional();
+
 const ingressBlock = z.object({
   annotations: annotations.optional(),
   ingressClassName: orEmpty(objectName),
   path: orEmpty(urlPath),
   tls: z.array(z.object({ hosts: z.array(host).optional(), secretName: orEmpty(objectName) })).optional(),
 });
-const optionalHost = orEmpty(host);
-const optionalMap = z.object({}).optional();
-const optionalSwitch = z.boolean().optional();
-const serverFlags = z
-  .object({ insecure: optionalSwitch, extraCommandArgs: z.array(z.string()).optional() })
-  .optional();
+
+const envVar = z.object({
+  name: z.string(),
+  value: z.string().optional(),
+  valueFrom: z
+    .looseObject({ configMapKeyRef: z.object({ name: z.string().optional(), key: z.string() }).optional() })
+    .optional(),
+});
+
+/** What each endpoint's section has. */
+const SECTION = { host: orEmpty(host), ingress: enabled, route: enabled };
+/** What `spec.server` has besides. */
+const SERVER = z.object({
+  insecure: optionalSwitch,
+  extraCommandArgs: z.array(z.string()).optional(),
+  env: z.array(envVar).optional(),
+});
+
+const KEPT = {
+  server: { ...SECTION, ...SERVER.shape, grpc: SECTION },
+  applicationSet: { webhookServer: SECTION },
+};
 
 export type IngressBlock = z.infer<typeof ingressBlock>;
-
-export interface ServerMode {
-  insecure: boolean;
-  /** With a leading slash and no trailing one. Empty if the server is at the root. */
-  rootPath: string;
-}
 
 /** Reads a field on its own, so that a mistake under one endpoint leaves the others working. */
 function read<Value>(argocd: KubeObject, at: Path, schema: z.ZodType<Value>): Value {
@@ -41,42 +56,27 @@ function read<Value>(argocd: KubeObject, at: Path, schema: z.ZodType<Value>): Va
 
 /** The `ingress` block under `section`, if it is enabled. */
 export function readIngressBlock(argocd: KubeObject, section: Path): IngressBlock | undefined {
-  const enabled = read(argocd, [...section, 'ingress', 'enabled'], optionalSwitch);
-  return enabled ? readField(argocd, [...section, 'ingress'], ingressBlock) : undefined;
+  const at = [...section, 'ingress'];
+  return read(argocd, at, SECTION.ingress)?.enabled ? readField(argocd, at, ingressBlock) : undefined;
+}
+
+export function isRouteEnabled(argocd: KubeObject, section: Path): boolean {
+  return SECTION.route.safeParse(valueAt(argocd, [...section, 'route'])).data?.enabled ?? false;
 }
 
 export function readHost(argocd: KubeObject, section: Path): string | undefined {
-  return read(argocd, [...section, 'host'], optionalHost);
+  return read(argocd, [...section, 'host'], SECTION.host);
 }
 
-export function readServerMode(argocd: KubeObject): ServerMode {
-  const { insecure = false, extraCommandArgs: args = [] } =
-    read(argocd, ['spec', 'server'], serverFlags) ?? {};
-  const mode = { insecure, rootPath: '' };
-  args.forEach((arg, index) => {
-    const [flag, value] = arg.split(/=(.*)/s);
-    if (flag === '--insecure') mode.insecure = value === undefined || /^(1|t|true)$/i.test(value);
-    if (flag === '--rootpath') {
-      const segments = (value ?? args[index + 1] ?? '').split('/').filter(Boolean);
-      mode.rootPath = segments.map((segment) => `/${segment}`).join('');
-    }
-  });
-  return mode;
+const optionalServer = SERVER.optional();
+
+export function readServer(argocd: KubeObject): z.infer<typeof SERVER> {
+  return read(argocd, ['spec', 'server'], optionalServer) ?? {};
 }
 
-/** Drops the settings of Argo CD's workloads, which are most of an ArgoCD and none of this operator's business. */
-export function reachabilityOf(spec: unknown): unknown {
-  const route = { enabled: true };
-  const server = { host: true, insecure: true, extraCommandArgs: true, ingress: true, grpc: true, route };
-  return pick(spec, { server, applicationSet: { webhookServer: { host: true, ingress: true, route } } });
-}
-
-interface Selection {
-  [field: string]: boolean | Selection;
-}
-
-function pick(value: unknown, selection: Selection | boolean): unknown {
-  if (!isRecord(value) || typeof selection === 'boolean') return value;
-  const present = Object.entries(selection).filter(([field]) => field in value);
-  return Object.fromEntries(present.map(([field, below]) => [field, pick(value[field], below)]));
+/** Drops the settings of Argo CD's workloads, which are most of an ArgoCD. */
+export function fieldsRead(spec: unknown, kept: object = KEPT): unknown {
+  if (!isRecord(spec) || kept instanceof z.ZodType) return spec;
+  const present = Object.entries(kept as Record<string, object>).filter(([field]) => field in spec);
+  return Object.fromEntries(present.map(([field, below]) => [field, fieldsRead(spec[field], below)]));
 }

@@ -25,6 +25,15 @@ export const REASONS = [
   'RootPathMismatch',
   'HostConflict',
   'RouteNotServed',
+  'Held',
+  'AwaitingReplacement',
+  'ServerSettingsUnknown',
+  'GatewayNotFound',
+  'ListenerNotFound',
+  'NotSupported',
+  'CertificateUnusable',
+  'AccessControlIgnored',
+  'WebhookTooWide',
 ] as const;
 
 export interface Problem {
@@ -33,10 +42,18 @@ export interface Problem {
   message: string;
   /** The parent's field that is at fault, if one is. */
   field?: Path;
+  /** Worth telling, but not known to stop any request. Every other problem makes `Ready` false. */
+  isAdvisory?: boolean;
+  /** With `Held`: the parent's fields in place of which a hand-set value is live. */
+  heldFields?: Path[];
 }
 
 export function problemAt(field: Path, reason: Problem['reason'], cause: string): Problem {
   return { reason, field, message: `${formatPath(field)}: ${cause}` };
+}
+
+export function adviceAt(field: Path, reason: Problem['reason'], cause: string): Problem {
+  return { ...problemAt(field, reason, cause), isAdvisory: true };
 }
 
 /** Thrown where a parent asks for something that must not be built. Its working children stay. */

@@ -1,54 +1,57 @@
 import type { Problem } from '../api/problem.ts';
-import { INGRESS, isParent, PARENT_TYPES, SERVICE } from '../api/resources.ts';
-import { intentsOf } from '../exposure/intents.ts';
-import type { Surroundings } from '../exposure/model.ts';
-import { warningsOf } from '../exposure/warnings.ts';
+import { isParent, TYPES_READ } from '../api/resources.ts';
+import { evaluate } from '../evaluate/evaluate.ts';
+import { viewOfObjects } from '../instance/cluster-view.ts';
 import { printYaml } from '../manifests/dialect.ts';
-import { InputError, type Manifest, parseManifests } from '../manifests/parse.ts';
-import { keyOf, keyOfObject } from '../object/keys.ts';
+import { InputError, type Manifest } from '../manifests/parse.ts';
+import { keyOfObject } from '../object/keys.ts';
 import { groupOf, type KubeObject, type ResourceType } from '../object/types.ts';
-import { desiredOf } from '../render/desired.ts';
-import { readDocuments } from './input.ts';
+import { readInput } from './input.ts';
+import type { InputFlags } from './shared-options.ts';
 import { warn } from './warn.ts';
 
-export interface RenderFlags {
-  filename: string[];
+export interface RenderFlags extends InputFlags {
   namespace?: string;
 }
 
-/** The others are read only for what they tell about a parent: its backend's ports, and how a long name is spelled. */
-const TYPES_READ = [...PARENT_TYPES, SERVICE, INGRESS];
+/** For these, the object or the setting may well be in the cluster. */
+const UNSEEN: Problem['reason'][] = ['ArgoCDNotFound', 'ServiceNotFound', 'ServerSettingsUnknown'];
 
 export async function render(flags: RenderFlags): Promise<void> {
   const manifests = await readManifests(flags);
-  const parents = [...manifests.values()].filter(({ object }) => isParent(object));
+  const parents = manifests.filter(({ object }) => isParent(object));
+  const viewIn = viewOfObjects(manifests.map(({ object }) => object));
 
   const children: KubeObject[] = [];
   const warnings = parents.length > 0 ? [] : ['the input holds no ArgoCD and no ArgoCDExposure'];
   for (const { object: parent, document, at } of parents) {
-    const around = surroundingsIn(manifests, parent.metadata.namespace);
-    const intents = intentsOf(parent, around);
-    for (const { exposure, refusal } of intents) {
-      if (refusal) {
-        throw new InputError(document, [...at, ...(refusal.field ?? [])], describe(parent, refusal));
+    const { intents, advice } = evaluate(parent, viewIn(parent.metadata.namespace));
+    const problems = intents.flatMap((intent) => {
+      if (intent.is === 'refused') {
+        throw new InputError(
+          document,
+          [...at, ...(intent.problem.field ?? [])],
+          describe(parent, intent.problem),
+        );
       }
-      if (exposure) children.push(...desiredOf(parent, exposure).map(({ object }) => object));
-    }
-    for (const warning of warningsOf(parent, intents, around)) {
-      warnings.push(`${document.file}: ${describe(parent, warning)}`);
-    }
+      if (intent.is === 'disabled') return [];
+      children.push(...intent.children.map(({ object }) => object));
+      return intent.problems;
+    });
+    warnings.push(
+      ...[...problems, ...advice].map((problem) => `${document.file}: ${describe(parent, problem)}`),
+    );
   }
   warnings.forEach(warn);
   process.stdout.write(children.map(printYaml).join('---\n'));
 }
 
-/** By kind, namespace and name. As with `kubectl apply`, the last of two definitions wins. */
-async function readManifests(flags: RenderFlags): Promise<Map<string, Manifest>> {
+/** As with `kubectl apply`, the last of two definitions wins. */
+async function readManifests(flags: RenderFlags): Promise<Manifest[]> {
   const typeLike = (kind: string): ResourceType | undefined =>
     TYPES_READ.find((type) => type.kind.toLowerCase() === kind.toLowerCase());
-  const documents = await readDocuments(flags.filename);
   const manifests = new Map<string, Manifest>();
-  for (const manifest of parseManifests(documents, (kind) => typeLike(kind) !== undefined)) {
+  for (const manifest of (await readInput(flags, (kind) => typeLike(kind) !== undefined)).manifests) {
     const { apiVersion, kind, metadata } = manifest.object;
     const type = typeLike(kind);
     if (type?.group !== groupOf(apiVersion)) continue;
@@ -62,18 +65,10 @@ async function readManifests(flags: RenderFlags): Promise<Map<string, Manifest>>
     metadata.namespace ||= flags.namespace;
     manifests.set(keyOfObject(manifest.object), manifest);
   }
-  return manifests;
-}
-
-function surroundingsIn(manifests: Map<string, Manifest>, namespace: string | undefined): Surroundings {
-  return {
-    find: (type, name) => manifests.get(keyOf(type.kind, namespace, name))?.object,
-    knows: () => false,
-    defaultIngressClasses: () => [],
-  };
+  return [...manifests.values()];
 }
 
 function describe(parent: KubeObject, { reason, message }: Problem): string {
-  const hint = reason.endsWith('NotFound') ? ' (render sees only the objects that -f gives it)' : '';
+  const hint = UNSEEN.includes(reason) ? ' (render sees only the objects that -f gives it)' : '';
   return `${parent.kind} ${parent.metadata.name}: ${message}${hint}`;
 }

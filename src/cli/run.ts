@@ -1,8 +1,8 @@
 import { dnsLabel } from '../api/formats.ts';
-import { Election, leaseNameFor } from '../controller/election.ts';
-import { liveness, readiness } from '../controller/health.ts';
-import { OperatorMetrics } from '../controller/metrics.ts';
-import { IngressOperator } from '../controller/operator.ts';
+import { Election, leaseNameFor } from '../operator/election.ts';
+import { liveness, readiness } from '../operator/report/health.ts';
+import { OperatorMetrics } from '../operator/report/metrics.ts';
+import { IngressOperator } from '../operator/operator.ts';
 import { KubeClient } from '../kube/client.ts';
 import { Connection } from '../kube/connection.ts';
 import { type ClusterFlags, defaultNamespace, loadKubeConfig } from '../kube/kubeconfig.ts';
@@ -21,6 +21,7 @@ export interface RunFlags extends ClusterFlags {
   leaderElectionNamespace?: string;
   metricsBindAddress: string;
   healthProbeBindAddress: string;
+  discovery: boolean;
   dryRun: boolean;
   logLevel: string;
 }
@@ -30,7 +31,7 @@ export async function run(flags: RunFlags): Promise<void> {
   const namespaces = parseNamespaces(flags.namespace);
   const labelSelector = parseLabelSelector(flags.labelSelector);
   const config = loadKubeConfig(flags);
-  const { host } = new URL(config.getCurrentCluster()?.server ?? '');
+  const { host } = new URL(config.getCurrentCluster().server);
   const logger = makeLogger(flags.logLevel);
   const metrics = new OperatorMetrics();
   const stopping = stopSignal(logger);
@@ -59,6 +60,7 @@ export async function run(flags: RunFlags): Promise<void> {
     metrics,
     namespaces,
     labelSelector,
+    hasDiscovery: flags.discovery,
     isDryRun: flags.dryRun,
   });
 

@@ -1,16 +1,11 @@
 import type { EndpointName } from '../api/argocd-exposure.ts';
+import { type Component, type Port, PORTS } from '../instance/backend.ts';
+import { serviceStem } from '../instance/upstream-names.ts';
+import type { ClusterView } from '../instance/cluster-view.ts';
 import type { Path } from '../object/path.ts';
 import type { StringMap } from '../object/types.ts';
 
-export type Component = 'server' | 'applicationset-controller';
-
-export interface Port {
-  name: string;
-  number: number;
-}
-
 export interface Endpoint {
-  /** What serves it. The Service is called `<argocd>-<component>`. */
   component: Component;
   /** The part of an ArgoCD that holds its `host`, `ingress` and `route`. */
   section: Path;
@@ -18,15 +13,11 @@ export interface Endpoint {
   hostSuffix?: string;
   path: string;
   underRootPath: boolean;
+  /** A webhook is one URL. Below it, the server would answer gRPC-Web, and so its whole API. */
+  isWebhook?: boolean;
   /** The Ingress that argocd-operator defines for it, whose name and defaults are kept. */
   upstream?: { suffix: string; port: Port; tls: boolean; annotations: StringMap; annotationsLast: boolean };
 }
-
-export const PORTS = {
-  http: { name: 'http', number: 80 },
-  https: { name: 'https', number: 443 },
-  webhook: { name: 'webhook', number: 7000 },
-};
 
 export const NGINX_BACKEND_PROTOCOL = 'nginx.ingress.kubernetes.io/backend-protocol';
 const NGINX_HTTP = {
@@ -63,12 +54,19 @@ export const ENDPOINTS: Record<EndpointName, Endpoint> = {
       annotationsLast: true,
     },
   },
-  webhook: { component: 'server', section: ['spec', 'server'], path: '/api/webhook', underRootPath: true },
+  webhook: {
+    component: 'server',
+    section: ['spec', 'server'],
+    path: '/api/webhook',
+    underRootPath: true,
+    isWebhook: true,
+  },
   applicationSetWebhook: {
     component: 'applicationset-controller',
     section: ['spec', 'applicationSet', 'webhookServer'],
     path: '/api/webhook',
     underRootPath: false,
+    isWebhook: true,
     upstream: {
       suffix: 'applicationset-controller',
       port: PORTS.webhook,
@@ -78,6 +76,10 @@ export const ENDPOINTS: Record<EndpointName, Endpoint> = {
     },
   },
 };
+
+export function defaultHost(argocd: string, endpoint: Endpoint, view: ClusterView): string {
+  return endpoint.hostSuffix ? serviceStem(argocd, view) + endpoint.hostSuffix : argocd;
+}
 
 /** Where the endpoint answers on a server with this `--rootpath`. */
 export function servedPath(endpoint: Endpoint, rootPath = ''): string {

@@ -1,37 +1,40 @@
 import type { EndpointName } from '../api/argocd-exposure.ts';
 import { readHost, readIngressBlock } from '../api/argocd.ts';
 import { MANAGED_BY_LABEL, NAME_LABEL, PART_OF_LABEL } from '../api/names.ts';
+import type { ClusterView } from '../instance/cluster-view.ts';
+import { backendOfArgoCD } from '../instance/from-argocd.ts';
+import { ingressName, managedByValue } from '../instance/upstream-names.ts';
 import type { KubeObject } from '../object/types.ts';
-import { backendOfArgoCD, defaultHost } from './backends.ts';
-import { ENDPOINTS } from './endpoints.ts';
-import type { Exposure, Surroundings } from './model.ts';
-import { ingressName, managedByValue } from './upstream-names.ts';
+import { defaultHost, ENDPOINTS } from './endpoints.ts';
+import type { Exposure } from './model.ts';
 
 export const UPSTREAM_TLS_SECRET = 'argocd-secret';
 
 /** The Ingress that an ArgoCD enables for one endpoint, exactly as argocd-operator would create it. */
-export function fromArgoCD(
-  argocd: KubeObject,
-  name: EndpointName,
-  around: Surroundings,
-): Exposure | undefined {
+export function fromArgoCD(argocd: KubeObject, name: EndpointName, view: ClusterView): Exposure | undefined {
   const endpoint = ENDPOINTS[name];
   const { section, upstream } = endpoint;
   const block = readIngressBlock(argocd, section);
   if (!block || !upstream) return undefined;
 
-  const ingress = ingressName(argocd.metadata.name, upstream.suffix, around);
-  const hosts = [readHost(argocd, section) ?? defaultHost(argocd, endpoint, around)];
+  const ingress = ingressName(argocd.metadata.name, upstream.suffix, view);
+  const host = readHost(argocd, section);
+  const hosts = [host ?? defaultHost(argocd.metadata.name, endpoint, view)];
   const listed = Object.keys(block.annotations ?? {}).length > 0 ? block.annotations : undefined;
   const defaultTls = upstream.tls ? [{ hosts, secretName: UPSTREAM_TLS_SECRET }] : undefined;
   const field = (key: string): Exposure['fields']['path'] => [...section, 'ingress', key];
   return {
     name: ingress,
+    parent: argocd,
+    isUpstreams: true,
     endpoint: name,
     hosts,
     path: block.path ?? endpoint.path,
+    extraPaths: [],
+    grpc: false,
+    ownServices: {},
     backend: {
-      ...backendOfArgoCD(argocd, endpoint, around),
+      ...backendOfArgoCD(argocd, endpoint.component, view),
       port: upstream.port.number,
       portName: upstream.port.name,
     },
@@ -49,7 +52,9 @@ export function fromArgoCD(
       pathType: 'ImplementationSpecific',
       tls: block.tls?.length ? block.tls : defaultTls,
     },
+    stated: { hosts: host !== undefined, path: block.path !== undefined, tls: Boolean(block.tls?.length) },
     fields: {
+      hosts: [...section, 'host'],
       backend: field('enabled'),
       path: field('path'),
       annotations: field('annotations'),

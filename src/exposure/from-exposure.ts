@@ -4,36 +4,54 @@ import { readField } from '../api/formats.ts';
 import { FIELD_MANAGER, MANAGED_BY_LABEL, PART_OF_LABEL } from '../api/names.ts';
 import { Refusal } from '../api/problem.ts';
 import { ARGOCD } from '../api/resources.ts';
+import type { Backend } from '../instance/backend.ts';
+import type { ClusterView } from '../instance/cluster-view.ts';
+import { backendOfArgoCD } from '../instance/from-argocd.ts';
+import { backendOfService } from '../instance/from-service.ts';
+import { upstreamClaimant } from '../instance/upstream-names.ts';
 import { quote } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
-import { backendOfArgoCD, backendOfService, defaultHost } from './backends.ts';
-import { type Endpoint, ENDPOINTS, servedPath } from './endpoints.ts';
-import type { Backend, Carrier, Exposure, Surroundings } from './model.ts';
-import { upstreamClaimant } from './upstream-names.ts';
+import { defaultHost, type Endpoint, ENDPOINTS, servedPath } from './endpoints.ts';
+import type { Carrier, Exposure } from './model.ts';
 
-export function fromExposure(parent: KubeObject, around: Surroundings): Exposure {
+interface Target {
+  backend: Backend;
+  hosts: string[];
+  areHostsStated: boolean;
+}
+
+export function fromExposure(parent: KubeObject, view: ClusterView): Exposure {
   const { name } = parent.metadata;
   const spec = readField(parent, ['spec'], exposureSpec);
   const { endpoint = 'server' } = spec;
 
-  const claimant = spec.gateway ? undefined : upstreamClaimant(name, spec.argocd, around);
+  const claimant = spec.gateway ? undefined : upstreamClaimant(name, spec.argocd, view);
   if (claimant) {
     const cause = `argocd-operator uses ${quote(name)} for ArgoCD ${claimant}, and would delete or overwrite the child`;
     throw new Refusal(['metadata', 'name'], 'ReservedName', `${cause}; give the exposure another name`);
   }
 
-  const { backend, hosts } = targetOf(spec, ENDPOINTS[endpoint], around);
+  const { backend, hosts, areHostsStated } = targetOf(spec, ENDPOINTS[endpoint], view);
+  const path = spec.path ?? defaultPath(spec, ENDPOINTS[endpoint], backend);
   return {
     name,
+    parent,
+    isUpstreams: false,
     endpoint,
     hosts,
-    path: spec.path ?? servedPath(ENDPOINTS[endpoint], backend.rootPath),
+    path,
+    extraPaths: [...new Set(spec.extraPaths)].filter((extra) => extra !== path),
+    grpc: spec.grpc ?? false,
     backend,
+    ownServices: ownServicesOf(spec, backend),
     labels: { ...spec.labels, [PART_OF_LABEL]: 'argocd', [MANAGED_BY_LABEL]: FIELD_MANAGER },
     annotations: spec.annotations ?? {},
     carrier: carrierOf(spec, hosts),
+    provider: spec.provider,
+    stated: { hosts: areHostsStated, path: spec.path !== undefined, tls: spec.ingress?.tls !== undefined },
     fields: {
       backend: ['spec', spec.service ? 'service' : 'argocd'],
+      hosts: ['spec', 'hosts'],
       path: ['spec', 'path'],
       annotations: ['spec', 'annotations'],
       className: ['spec', 'ingress', 'className'],
@@ -42,29 +60,74 @@ export function fromExposure(parent: KubeObject, around: Surroundings): Exposure
   };
 }
 
-function targetOf(
-  spec: ExposureSpec,
-  endpoint: Endpoint,
-  around: Surroundings,
-): { backend: Backend; hosts: string[] } {
-  if (spec.service) return { backend: backendOfService(spec.service, around), hosts: spec.hosts ?? [] };
-
+function targetOf(spec: ExposureSpec, endpoint: Endpoint, view: ClusterView): Target {
+  if (spec.service) {
+    const backend = backendOfService(spec.service, endpoint.component, view);
+    return { backend, hosts: spec.hosts ?? [], areHostsStated: spec.hosts !== undefined };
+  }
   const name = spec.argocd ?? '';
-  const argocd = around.find(ARGOCD, name);
+  const argocd = view.find(ARGOCD, name);
   if (!argocd) {
     const cause = `no ArgoCD ${quote(name)} is to be seen in this namespace; create it, or correct the name`;
     throw new Refusal(['spec', 'argocd'], 'ArgoCDNotFound', cause);
   }
   try {
-    const backend = backendOfArgoCD(argocd, endpoint, around);
-    if (spec.hosts) return { backend, hosts: spec.hosts };
-    const host =
-      readHost(argocd, endpoint.section) ?? (spec.route ? undefined : defaultHost(argocd, endpoint, around));
-    return { backend, hosts: host ? [host] : [] };
+    return targetInArgoCD(argocd, spec, endpoint, view);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    throw new Refusal(['spec', 'argocd'], 'InvalidSpec', `in ArgoCD ${name}, ${error.problem.message}`);
+    throw new Refusal(
+      ['spec', 'argocd'],
+      error.problem.reason,
+      `in ArgoCD ${name}, ${error.problem.message}`,
+    );
   }
+}
+
+function targetInArgoCD(
+  argocd: KubeObject,
+  spec: ExposureSpec,
+  endpoint: Endpoint,
+  view: ClusterView,
+): Target {
+  const backend = backendOfArgoCD(argocd, endpoint.component, view);
+  if (backend.server.insecure === undefined) {
+    const cure = 'give the variable a value, or expose the Service with spec.service and its tls';
+    throw new Refusal(
+      ['spec', 'server', 'env'],
+      'ServerSettingsUnknown',
+      `ARGOCD_SERVER_INSECURE comes from a source that cannot be read; ${cure}`,
+    );
+  }
+  if (spec.hosts) return { backend, hosts: spec.hosts, areHostsStated: true };
+  const host = readHost(argocd, endpoint.section);
+  if (host) return { backend, hosts: [host], areHostsStated: true };
+  return {
+    backend,
+    hosts: spec.route ? [] : [defaultHost(argocd.metadata.name, endpoint, view)],
+    areHostsStated: false,
+  };
+}
+
+function defaultPath(spec: ExposureSpec, endpoint: Endpoint, { server }: Backend): string {
+  // Passthrough carries every path, and so names none.
+  if (spec.gateway?.passthrough ?? spec.route?.termination === 'passthrough') return endpoint.path;
+  // A stated `tls` says that the user describes the server, and then no path means the usual one.
+  if (endpoint.underRootPath && server.rootPath === undefined && spec.service?.tls === undefined) {
+    const cause = `the server takes its root path from a source that cannot be read; set the path, to ${quote(endpoint.path)} if it has none`;
+    throw new Refusal(['spec', 'path'], 'ServerSettingsUnknown', cause);
+  }
+  return servedPath(endpoint, server.rootPath);
+}
+
+/** The UI needs HTTP/1.1 on the server's own Service, so cleartext HTTP/2 gets a Service to itself. */
+function ownServicesOf(
+  { backendService, endpoint, grpc, gateway }: ExposureSpec,
+  backend: Backend,
+): Exposure['ownServices'] {
+  if (!gateway || backend.tls) return { backend: backendService };
+  const h2c = { appProtocol: 'kubernetes.io/h2c' };
+  if (endpoint === 'grpc') return { grpc: { ...backendService, ...h2c } };
+  return { backend: backendService, grpc: grpc ? h2c : undefined };
 }
 
 function carrierOf(spec: ExposureSpec, hosts: string[]): Carrier {

@@ -18,6 +18,7 @@ export interface ManagedFieldsEntry {
   manager?: string;
   operation?: string;
   apiVersion?: string;
+  fieldsType?: string;
   subresource?: string;
   time?: string;
   fieldsV1?: FieldSet;
@@ -55,12 +56,13 @@ export interface Condition {
   lastTransitionTime?: string;
 }
 
-/** A namespaced kind, or a cluster-wide one, and the versions of it that can be read, best first. */
+/** A kind, and the versions of it that can be read, best first. */
 export interface ResourceType {
   group: string;
   versions: readonly [string, ...string[]];
   kind: string;
   plural: string;
+  isClusterScoped?: boolean;
 }
 
 export function apiVersionOf(group: string, version: string): string {
@@ -77,4 +79,9 @@ export function isOfType(object: { apiVersion: string; kind: string }, type: Res
 
 export function controllerOf(object: KubeObject): OwnerReference | undefined {
   return object.metadata.ownerReferences?.find((owner) => owner.controller);
+}
+
+export function isControlledBy(object: KubeObject, parent: KubeObject): boolean {
+  const controller = controllerOf(object);
+  return controller !== undefined && controller.uid === parent.metadata.uid;
 }

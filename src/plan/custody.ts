@@ -1,33 +1,11 @@
 // Whose an object is, when it has a name that a parent wants.
 import { FIELD_MANAGER, MANAGED_BY_LABEL } from '../api/names.ts';
+import { DEPLOYMENT_TOOLS } from '../drift/writers.ts';
 import { quote } from '../object/text.ts';
-import { controllerOf, groupOf, type KubeObject, type OwnerReference } from '../object/types.ts';
-import type { Desired } from '../render/desired.ts';
+import { groupOf, isControlledBy, type KubeObject, type OwnerReference } from '../object/types.ts';
+import type { Desired } from '../evaluate/desired.ts';
 
-export type Custody = { is: 'ours' } | { is: 'adoptable' } | { is: 'held'; by: string };
-
-/** The labels, annotations and field managers with which deployment tools mark what they deployed. */
-const TOOLS = [
-  {
-    name: 'Flux',
-    marks: ['kustomize.toolkit.fluxcd.io/name', 'helm.toolkit.fluxcd.io/name'],
-    managers: ['kustomize-controller', 'helm-controller'],
-  },
-  { name: 'Helm', marks: ['meta.helm.sh/release-name'], managers: ['helm'] },
-  {
-    name: 'Argo CD',
-    marks: ['argocd.argoproj.io/tracking-id', 'argocd.argoproj.io/instance', 'app.kubernetes.io/instance'],
-    managers: ['argocd-controller', 'argocd-application-controller'],
-  },
-  { name: 'kapp', marks: ['kapp.k14s.io/app'], managers: [] },
-  { name: 'a kubectl ApplySet', marks: ['applyset.kubernetes.io/part-of'], managers: [] },
-  { name: 'Terraform', marks: [], managers: ['Terraform', 'HashiCorp'] },
-];
-
-export function isControlledBy(object: KubeObject, parent: KubeObject): boolean {
-  const controller = controllerOf(object);
-  return controller !== undefined && controller.uid === parent.metadata.uid;
-}
+export type Custody = { is: 'ours' } | { is: 'adoptable' } | { is: 'taken'; by: string };
 
 /** By name, not UID: what an earlier parent of the same name left behind has no other owner. */
 function refersTo(owner: OwnerReference, parent: KubeObject): boolean {
@@ -38,10 +16,11 @@ function refersTo(owner: OwnerReference, parent: KubeObject): boolean {
   );
 }
 
-export function custodyOf(live: KubeObject, parent: KubeObject, desired: Desired): Custody {
+export function custodyOf(live: KubeObject, desired: Desired): Custody {
+  const { parent } = desired.exposure;
   if (isControlledBy(live, parent)) return { is: 'ours' };
   const by = otherOwner(live, parent) ?? claimingTool(live, parent, desired) ?? otherBackend(live, desired);
-  return by ? { is: 'held', by } : { is: 'adoptable' };
+  return by ? { is: 'taken', by } : { is: 'adoptable' };
 }
 
 function otherOwner(live: KubeObject, parent: KubeObject): string | undefined {
@@ -53,7 +32,7 @@ function claimingTool(live: KubeObject, parent: KubeObject, desired: Desired): s
   const { labels, annotations, managedFields = [] } = live.metadata;
   const marks = { ...labels, ...annotations };
   const asked = { ...desired.object.metadata.labels, ...desired.object.metadata.annotations };
-  for (const tool of TOOLS) {
+  for (const tool of DEPLOYMENT_TOOLS) {
     // A mark that the parent itself asks for is no one else's claim.
     const mark = tool.marks.find((key) => key in marks && marks[key] !== asked[key]);
     if (mark) return `is managed by ${tool.name} (${mark}: ${quote(marks[mark])})`;

@@ -1,16 +1,19 @@
-import { FIELD_MANAGER, UPSTREAM_FIELD_MANAGER } from '../api/names.ts';
 import type { Difference } from '../drift/compare.ts';
 import { isRecord, type Path, valueAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
-import { inheritsFromUpstream } from './policy.ts';
 
 /**
  * The JSON merge patch that undoes `drift`. Unlike a server-side apply, it can remove what others added,
  * so every repair is one write. It holds only if the object is still the one that was compared.
  */
-export function mergePatch(expected: KubeObject, live: KubeObject, drift: Difference[]): object {
+export function mergePatch(
+  expected: KubeObject,
+  live: KubeObject,
+  drift: Difference[],
+  managedFields: ManagedFieldsEntry[] | undefined,
+): object {
   const patch = {
-    metadata: { resourceVersion: live.metadata.resourceVersion, managedFields: takenOver(live) },
+    metadata: { resourceVersion: live.metadata.resourceVersion, managedFields },
   };
   for (const { path } of drift) {
     // A merge patch cannot reach into a list; it replaces it.
@@ -19,15 +22,6 @@ export function mergePatch(expected: KubeObject, live: KubeObject, drift: Differ
     setAt(patch, field, valueAt(expected, field) ?? null);
   }
   return patch;
-}
-
-/** Upstream's fields become ours, so that they too are removed once the parent stops asking for them. */
-function takenOver(live: KubeObject): ManagedFieldsEntry[] | undefined {
-  const isUpstreams = (entry: ManagedFieldsEntry): boolean =>
-    entry.manager === UPSTREAM_FIELD_MANAGER && !entry.subresource;
-  const entries = live.metadata.managedFields;
-  if (!entries?.some(isUpstreams) || !inheritsFromUpstream(live)) return undefined;
-  return entries.map((entry) => (isUpstreams(entry) ? { ...entry, manager: FIELD_MANAGER } : entry));
 }
 
 function setAt(target: Record<string, unknown>, [step = '', ...rest]: Path, value: unknown): void {

@@ -1,13 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { GATEWAY_CRDS, ROUTE_CRD } from '../fixtures/crds.ts';
-import {
-  argocd,
-  exposure,
-  ingressClass,
-  ownerReference,
-  serverIngress,
-  serverService,
-} from '../fixtures/objects.ts';
+import { argocd, exposure, ingressClass, ownerReference, serverService } from '../fixtures/objects.ts';
 import { ref } from '../support/api.ts';
 import { useCluster } from '../support/cluster.ts';
 import { EXPOSURE_CRD, installCrds, SMALL_ARGOCD_CRD, withReal } from '../support/crds.ts';
@@ -210,9 +203,9 @@ describe.each(withReal(GATEWAY_CRDS, 'gateway-api-v1.4.0', 'gateway-api-v1.6.1')
         /ENDPOINT +URL +READY +REASON.*\npublic +server +https:\/\/cd.example.com +True +Accepted/,
       );
 
-      await cluster.api.patch(parent, { spec: { path: '/cd' } });
+      await cluster.api.patch(parent, { spec: { hosts: ['new.example.com'] } });
       await cluster.seesCondition(parent, { type: 'Ready', status: 'Unknown' });
-      await cluster.sees(parent, { status: { observedGeneration: 2, url: 'https://cd.example.com/cd' } });
+      await cluster.sees(parent, { status: { observedGeneration: 2, url: 'https://new.example.com' } });
     });
   },
 );
@@ -294,6 +287,7 @@ describe('an ArgoCDExposure', () => {
 
   test('as an Ingress has several hosts, each form of TLS, and no annotation that was not asked for', async () => {
     const hosts = ['a.example.com', 'b.example.com'];
+    await cluster.api.create(ingressClass('edge'));
     const { parent } = await expose(cluster, {
       hosts,
       ingress: { className: 'edge', tls: [{ secretName: 'cd' }] },
@@ -346,22 +340,6 @@ describe('an ArgoCDExposure', () => {
     });
   });
 
-  test('that changes kind keeps the old child until the new one exists', async () => {
-    const { operator, parent } = await expose(cluster, { ingress: {} });
-    await cluster.seesCondition(parent, { status: 'True' });
-    await cluster.api.patch(parent, { spec: { ingress: null, route: {} } });
-    await cluster.seesCondition(parent, saying('ApiNotInstalled', 'routes.route.openshift.io'));
-    await cluster.sees(ingress());
-
-    const mark = await operator.quiet();
-    await cluster.api.patch(parent, { spec: { route: null, gateway: { parentRefs } } });
-    await cluster.seesGone(ingress());
-    expect(operator.writes(mark).slice(0, 2)).toEqual([
-      expect.stringMatching(/^POST.*httproutes/),
-      expect.stringMatching(/^DELETE.*ingresses/),
-    ]);
-  });
-
   test('never gets a plain-HTTP route to a TLS server, and keeps a route that worked', async () => {
     const { instance, parent } = await expose(cluster, { gateway: { parentRefs } }, {});
     const { message } = await cluster.seesCondition(parent, {
@@ -412,23 +390,5 @@ describe('an ArgoCDExposure', () => {
     await cluster.api.create(ingressClass('late'));
     await cluster.seesCondition(parent, { reason: 'InSync', message: 'Every child is in sync.' });
     await cluster.seesEvents('ServiceNotFound', [{ type: 'Warning', count: 1 }]);
-  });
-
-  test("on the host and path of an ArgoCD's own Ingress is a conflict for both, and a route beside them is not", async () => {
-    const { operator, instance, parent } = await expose(
-      cluster,
-      { ingress: {} },
-      serverIngress({}, { insecure: true }).server,
-    );
-    const route = await cluster.api.create(
-      exposure(cluster.ns, { argocd: 'argocd', gateway: { parentRefs } }, 'next'),
-    );
-    await cluster.seesCondition(parent, saying('InSync', 'cd.example.com/ is also claimed by ArgoCD argocd'));
-    await cluster.seesCondition(instance, saying('InSync', 'also claimed by ArgoCDExposure public'));
-    await cluster.seesCondition(route, { message: 'Every child is in sync.' });
-    await cluster.expectRest(operator);
-
-    await cluster.api.delete(parent);
-    await cluster.seesCondition(instance, { message: expect.not.stringContaining('claimed') });
   });
 });

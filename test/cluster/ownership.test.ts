@@ -48,6 +48,7 @@ test("upstream's Grafana and Prometheus Ingresses, and a stranger on a disabled 
   }
   await cluster.api.create(ingressTo('argocd-server', named({ labels })));
   const operator = await cluster.start();
+  await eventually(async () => expect(await operator.passes()).toBeGreaterThan(0));
   await operator.quiet();
   expect(operator.writes()).toEqual([]);
 });
@@ -56,13 +57,15 @@ test('an ownerless Ingress that routes only to this Argo CD is adopted, and keep
   const existing = await cluster.api.create(
     ingressTo('argocd-server', named({ annotations: { note: 'mine' } })),
   );
-  const { operator, parent, ingress } = await converged();
+  const { operator, parent, ingress } = await converged(
+    serverIngress({ annotations: { team: 'cd' } }, { host: 'cd.example.com' }),
+  );
   expect(ingress.metadata).toMatchObject({
     uid: existing.metadata.uid,
     ownerReferences: [ownerReference(parent)],
   });
   expect(ingress.metadata.annotations).toEqual({ note: 'mine', team: 'cd' });
-  expect(ingress.spec.rules[0].host).toBe('argocd');
+  expect(ingress.spec.rules[0].host).toBe('cd.example.com');
   await cluster.seesEvents('Adopted', [{ count: 1 }]);
   await cluster.expectRest(operator);
 });
@@ -314,7 +317,13 @@ test.each([
       message: expect.stringContaining(message),
     });
     await cluster.sees(cluster.ref('Ingress', 'argocd-grpc'));
-    await operator.quiet();
+    const mark = await operator.quiet();
+    const passes = await operator.passes();
+    await sleep(700);
+    expect(await operator.passes()).toBe(passes);
+    expect(operator.proxy.requests.slice(mark).filter(({ url }) => url.includes('/argocd-server'))).toEqual(
+      [],
+    );
     expect(await cluster.api.get(ingress)).toEqual(ingress);
   },
 );

@@ -12,7 +12,9 @@ import { eventually } from '../support/wait.ts';
  * Every change that the upgrade makes to an object, as `'Kind/name': (object) => { ... }`.
  * Users see these changes, so each needs a line in the changelog.
  */
-const EXPECTED_CHANGES = {};
+const EXPECTED_CHANGES = {
+  'Ingress/hooks': ({ spec }) => (spec.rules[0].http.paths[0].pathType = 'Exact'),
+};
 
 const RELEASE = 'test/fixtures/releases/0.1.0';
 const stored = () => readObjects(`${RELEASE}/objects.yaml`);

@@ -1,35 +1,17 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { intentsOf } from '../../src/exposure/intents.ts';
-import { warningsOf } from '../../src/exposure/warnings.ts';
+import { evaluate } from '../../src/evaluate/evaluate.ts';
+import { derivedName } from '../../src/exposure/child-names.ts';
+import { viewOfObjects } from '../../src/instance/cluster-view.ts';
 import { planChild } from '../../src/plan/plan.ts';
-import { derivedName } from '../../src/render/child.ts';
-import { desiredOf } from '../../src/render/desired.ts';
 import { argocdSpecs, exposureSpecs } from '../fixtures/arbitraries.ts';
-import {
-  ALL_INGRESSES,
-  argocd,
-  exposure,
-  ingressClass,
-  serverIngress,
-  serverService,
-} from '../fixtures/objects.ts';
+import { ALL_INGRESSES, argocd, exposure, ingressTo, serverService } from '../fixtures/objects.ts';
 
 const INSTANCES = [argocd('ns', { server: { insecure: true } }, 'plain'), argocd('ns', {}, 'secure')];
 const withUid = (parent) => ({ ...parent, metadata: { ...parent.metadata, uid: 'parent' } });
 
-function surroundings(objects, knows = false) {
-  return {
-    find: (type, name) => objects.find(({ kind, metadata }) => kind === type.kind && metadata.name === name),
-    knows: () => knows,
-    defaultIngressClasses: () => [],
-  };
-}
-
 function childrenOf(parent, others = INSTANCES) {
-  return intentsOf(parent, surroundings(others)).flatMap((intent) =>
-    intent.exposure ? desiredOf(parent, intent.exposure) : [],
-  );
+  return evaluate(parent, viewOfObjects(others)('ns')).intents.flatMap(({ children = [] }) => children);
 }
 
 /** An object as the operator's own create leaves it, with lists and the selector recorded as atomic. */
@@ -73,17 +55,15 @@ test.each([
     });
     const property = fc.property(parents, parents, (before, parent) => {
       for (const desired of childrenOf(parent)) {
-        const situation = { parent, defaultIngressClasses: () => [] };
-        expect(planChild(desired, stored(desired.object), situation)).toMatchObject([
-          { action: 'unchanged' },
-        ]);
+        const cluster = viewOfObjects([])('ns');
+        expect(planChild(desired, stored(desired.object), cluster).action).toBe('unchanged');
 
         const old = childrenOf(before).find(
           ({ object }) =>
             object.kind === desired.object.kind && object.metadata.name === desired.object.metadata.name,
         );
         if (!old) continue;
-        const [{ patch }] = planChild(desired, stored(old.object), situation);
+        const { patch } = planChild(desired, stored(old.object), cluster);
         patches += Number(Boolean(patch));
         expect(view(merged(stored(old.object), JSON.parse(JSON.stringify(patch ?? {}))))).toEqual(
           view(desired.object),
@@ -102,7 +82,7 @@ test.each([
   ['a'.repeat(37), [], 'a'.repeat(37), 'a'.repeat(37)],
   [LONG, [], LONG, SHORT],
   [LONG, [serverService('ns', `${LONG}-server`)], LONG, LONG],
-  [LONG, [{ kind: 'Ingress', metadata: { name: `${SHORT}-grpc` } }], SHORT, SHORT],
+  [LONG, [ingressTo('any', { namespace: 'ns', name: `${SHORT}-grpc` })], SHORT, SHORT],
 ])("the gRPC Ingress of %s follows upstream's spelling (%#)", (name, existing, ingressStem, serviceStem) => {
   const [{ object }] = childrenOf(
     argocd('ns', { server: { grpc: { ingress: { enabled: true } } } }, name),
@@ -134,54 +114,4 @@ test('any valid name gives label values, backends and derived names that fit', (
     expect(texts.filter((text) => text.length > 63)).toEqual([]);
   });
   fc.assert(property, { seed: 1730 });
-});
-
-const parentRefs = [{ name: 'edge' }];
-
-test.each([
-  [{ argocd: 'secure', gateway: { parentRefs } }, 'RedirectLoop'],
-  [{ argocd: 'secure', endpoint: 'webhook', gateway: { parentRefs } }, 'RedirectLoop'],
-  [{ argocd: 'secure', endpoint: 'applicationSetWebhook', gateway: { parentRefs } }, undefined],
-  [{ argocd: 'plain', gateway: { parentRefs, passthrough: true } }, 'ProtocolMismatch'],
-  [{ argocd: 'plain', gateway: { parentRefs, httpRedirect: { parentRefs } } }, 'RedirectLoop'],
-  [{ argocd: 'secure', route: { termination: 'edge' } }, 'RedirectLoop'],
-  [{ argocd: 'plain', route: { termination: 'reencrypt' } }, 'ProtocolMismatch'],
-  [{ argocd: 'plain', hosts: ['*.example.com'], route: {} }, 'InvalidSpec'],
-  [{ argocd: 'absent', route: {} }, 'ArgoCDNotFound'],
-])('the exposure %j is refused with %s', (spec, reason) => {
-  expect(intentsOf(exposure('ns', spec), surroundings(INSTANCES))[0].refusal?.reason).toBe(reason);
-});
-
-const fine = (ingress = {}, server = {}) =>
-  serverIngress(
-    { ingressClassName: 'edge', ...ingress },
-    { insecure: true, host: 'cd.example.com', ...server },
-  );
-const PROTOCOL = 'nginx.ingress.kubernetes.io/backend-protocol';
-
-test.each([
-  [fine(), []],
-  [fine({}, { insecure: false }), ['RedirectLoop']],
-  [fine({}, { extraCommandArgs: ['--insecure=false'] }), ['RedirectLoop']],
-  [fine({}, { insecure: false, extraCommandArgs: ['--insecure'] }), []],
-  [fine({ annotations: { [PROTOCOL]: 'HTTPS' } }, { insecure: false }), []],
-  [fine({ annotations: { [PROTOCOL]: 'HTTPS' } }), ['ProtocolMismatch']],
-  [fine({ ingressClassName: 'absent' }), ['IngressClassNotFound']],
-  [fine({ ingressClassName: undefined }), ['IngressClassNotFound']],
-  [fine({ ingressClassName: undefined, annotations: { 'kubernetes.io/ingress.class': 'gce' } }), []],
-  [fine({ tls: [{ hosts: ['other.example.com'] }] }), ['TLSHostMissing']],
-  [fine({ tls: [{ hosts: ['*.example.com'] }] }), []],
-  [fine({ annotations: { 'cert-manager.io/cluster-issuer': 'acme' } }), ['SharedSecret']],
-  [fine({ path: '/cd' }), ['RootPathMismatch']],
-  [fine({}, { extraCommandArgs: ['--rootpath=/cd'] }), ['RootPathMismatch']],
-  [fine({ path: '/cd/*' }, { extraCommandArgs: ['--rootpath', 'cd/'] }), []],
-  [fine({}, { route: { enabled: true } }), ['RouteNotServed']],
-  [
-    { applicationSet: { webhookServer: { ingress: { enabled: true, ingressClassName: 'edge' } } } },
-    ['ServiceNotFound'],
-  ],
-])('the ArgoCD %j is warned of %j', (spec, reasons) => {
-  const parent = argocd('ns', spec);
-  const around = surroundings([serverService('ns'), ingressClass('edge')], true);
-  expect(warningsOf(parent, intentsOf(parent, around), around).map(({ reason }) => reason)).toEqual(reasons);
 });

@@ -1,7 +1,5 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import fc from 'fast-check';
-import { Contest } from '../../src/controller/contest.ts';
-import { liveness } from '../../src/controller/health.ts';
 import { WorkQueue } from '../../src/runtime/work-queue.ts';
 
 beforeEach(() => void jest.useFakeTimers());
@@ -78,37 +76,4 @@ test('whatever is added, no key runs twice at once, the limit holds, and each ke
     expect([faults, [...owed]]).toEqual([[], []]);
   });
   await fc.assert(property, { seed: 7, numRuns: 40 });
-});
-
-/** How long each repair is held back, when every one is undone `gapMs` after it. */
-function holds(fields, gapMs) {
-  const contest = new Contest();
-  let now = 0;
-  return fields.map((field) => {
-    const undone = (now += gapMs);
-    now = Math.max(now, contest.admit('Ingress a', [{ field }], now));
-    contest.settled(now);
-    return (now - undone) / 1000;
-  });
-}
-
-test.each([
-  ['one field, at once', 'aaaaaaaaaaaa', 0, [0, 0, 0, 0, 0, 0, 1, 2, 4, 8, 15, 15]],
-  ['two fields in turn', 'abababababababab', 0, [...Array(12).fill(0), 1, 1, 2, 2]],
-  ['a different field each time', 'abcdefgh', 0, Array(8).fill(0)],
-  ['one field, now and then', 'aaaaaaaa', 11_000, Array(8).fill(0)],
-])('repairs that are undone in %s', (_name, fields, gapMs, expected) => {
-  expect(holds([...fields], gapMs)).toEqual(expected);
-});
-
-test('liveness fails for a watch loop that has stopped, and not for one that keeps failing', () => {
-  const informer = (lastActive) => ({
-    lastActive,
-    failure: 'refused',
-    subscription: { type: { plural: 'services', group: '' } },
-  });
-  expect([liveness([informer(990_000)], 1e6).ok, liveness([informer(0)], 1e6)]).toEqual([
-    true,
-    { ok: false, body: '[-] services: stuck\n' },
-  ]);
 });

@@ -21,6 +21,12 @@ export const runCommand = clusterOptions(new Command('run'))
     'where to serve /healthz and /readyz; 0 turns it off',
     ':8081',
   )
+  .option(
+    '--discovery [boolean]',
+    "read a server's settings from its Deployment and argocd-cmd-params-cm",
+    parseSwitch,
+    true,
+  )
   .option('--dry-run [boolean]', 'log the plan and write nothing', parseSwitch, false)
   .addOption(
     new Option('--log-level <level>', 'the least severe level to log')

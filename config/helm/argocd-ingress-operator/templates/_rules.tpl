@@ -33,23 +33,34 @@
 - apiGroups: [route.openshift.io]
   resources: [routes/custom-host]
   verbs: [create, update]
-# Services are read as backends. The only one that is written is a GRPCRoute's h2c Service.
+# Services are read as backends. The only ones that are written are an exposure's own.
 - apiGroups: [""]
   resources: [services]
   verbs: [get, list, watch, create, patch, delete]
-# For the scheme and port of an exposure's URL.
+# For their listeners, their addresses and their classes.
 - apiGroups: [gateway.networking.k8s.io]
   resources: [gateways]
   verbs: [list, watch]
 - apiGroups: [""]
   resources: [events]
   verbs: [get, create, patch]
+# For a server's TLS mode and root path.
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [argocd-cmd-params-cm]
+  verbs: [list, watch]
 {{- end -}}
 
 {{/* Without these, a missing IngressClass goes unreported. */}}
 {{- define "operator.clusterRules" -}}
 - apiGroups: [networking.k8s.io]
   resources: [ingressclasses]
+  verbs: [list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gatewayclasses]
   verbs: [list, watch]
 {{- end -}}
 

@@ -242,6 +242,29 @@ spec:
                 - create
                 - patch
             - apiGroups:
+                - apps
+              resources:
+                - deployments
+              verbs:
+                - list
+                - watch
+            - apiGroups:
+                - ""
+              resources:
+                - configmaps
+              resourceNames:
+                - argocd-cmd-params-cm
+              verbs:
+                - list
+                - watch
+            - apiGroups:
+                - gateway.networking.k8s.io
+              resources:
+                - gatewayclasses
+              verbs:
+                - list
+                - watch
+            - apiGroups:
                 - coordination.k8s.io
               resources:
                 - leases

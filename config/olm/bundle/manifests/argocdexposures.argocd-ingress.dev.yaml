@@ -73,17 +73,15 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       description: A Service in this namespace.
                     port:
+                      description: The Service's port number. If omitted, the one that fits the server's TLS mode.
                       type: integer
                       minimum: 1
                       maximum: 65535
-                      description: The Service's port number.
                     tls:
+                      description: Whether Argo CD has TLS on. If omitted, it is read from the Deployment behind the Service.
                       type: boolean
-                      description: "Whether Argo CD has TLS on: true unless it runs with --insecure."
                   required:
                     - name
-                    - port
-                    - tls
                 endpoint:
                   description: What to expose. If omitted, server. webhook is only the server's /api/webhook.
                   type: string
@@ -109,6 +107,17 @@ spec:
                   type: string
                   maxLength: 1024
                   pattern: ^/\S*$
+                extraPaths:
+                  description: More paths to the same backend, matched as path is. They are not put under --rootpath.
+                  maxItems: 8
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 1024
+                    pattern: ^/\S*$
+                grpc:
+                  description: Also serve the CLI's native gRPC on the same hosts.
+                  type: boolean
                 labels:
                   description: Labels for every child.
                   maxProperties: 64
@@ -121,14 +130,44 @@ spec:
                     - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && !('app.kubernetes.io/part-of' in self) && !('app.kubernetes.io/managed-by' in self)
                       message: must have valid keys, other than app.kubernetes.io/part-of and app.kubernetes.io/managed-by, which the operator sets
                 annotations:
-                  description: Annotations for every child.
                   maxProperties: 64
                   x-kubernetes-validations:
                     - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && !('argocd-ingress.dev/paused' in self)
                       message: must have valid keys, other than argocd-ingress.dev/paused
+                  description: Annotations for every child.
                   type: object
                   additionalProperties:
                     type: string
+                provider:
+                  description: The controller whose needs are met. If omitted, the class's. none adds nothing.
+                  type: string
+                  enum:
+                    - traefik
+                    - ingress-nginx
+                    - openshift
+                    - aws
+                    - gke
+                    - none
+                backendService:
+                  description: Routes to a Service of the exposure's own, in front of the same pods.
+                  type: object
+                  properties:
+                    type:
+                      description: If omitted, ClusterIP, or what the provider needs.
+                      type: string
+                      enum:
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                    annotations:
+                      maxProperties: 64
+                      x-kubernetes-validations:
+                        - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && !('argocd-ingress.dev/paused' in self)
+                          message: must have valid keys, other than argocd-ingress.dev/paused
+                      description: Annotations for this Service alone.
+                      type: object
+                      additionalProperties:
+                        type: string
                 gateway:
                   description: Expose through Gateway API.
                   type: object
@@ -177,13 +216,214 @@ spec:
                       type: object
                       properties:
                         request:
-                          description: For a whole request. 0s turns it off.
+                          description: For a whole request, the UI's streams included. 0s turns it off.
                           type: string
+                          maxLength: 28
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                         backendRequest:
                           description: For one request from the gateway to Argo CD.
                           type: string
+                          maxLength: 28
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                      x-kubernetes-validations:
+                        - rule: "!has(self.request) || !has(self.backendRequest) || duration(self.request) == duration('0s') || duration(self.backendRequest) <= duration(self.request)"
+                          message: backendRequest cannot be longer than request
+                    filters:
+                      description: Filters, as in an HTTPRoute, for every rule that reaches Argo CD.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          type:
+                            type: string
+                            enum:
+                              - RequestHeaderModifier
+                              - ResponseHeaderModifier
+                              - URLRewrite
+                              - ExtensionRef
+                              - RequestMirror
+                              - CORS
+                              - ExternalAuth
+                            description: The kind of filter.
+                          requestHeaderModifier:
+                            description: Changes the headers of requests.
+                            type: object
+                            properties:
+                              set:
+                                description: Headers to overwrite.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 256
+                                      description: The header's name.
+                                    value:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 4096
+                                      description: Its value.
+                                  required:
+                                    - name
+                                    - value
+                              add:
+                                description: Headers to append to.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 256
+                                      description: The header's name.
+                                    value:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 4096
+                                      description: Its value.
+                                  required:
+                                    - name
+                                    - value
+                              remove:
+                                description: Headers to remove.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 256
+                                  description: The header's name.
+                          responseHeaderModifier:
+                            description: Changes the headers of responses, as for HSTS.
+                            type: object
+                            properties:
+                              set:
+                                description: Headers to overwrite.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 256
+                                      description: The header's name.
+                                    value:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 4096
+                                      description: Its value.
+                                  required:
+                                    - name
+                                    - value
+                              add:
+                                description: Headers to append to.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 256
+                                      description: The header's name.
+                                    value:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 4096
+                                      description: Its value.
+                                  required:
+                                    - name
+                                    - value
+                              remove:
+                                description: Headers to remove.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 256
+                                  description: The header's name.
+                          urlRewrite:
+                            description: Changes the host or the path of requests.
+                            type: object
+                            properties:
+                              hostname:
+                                description: The Host header that Argo CD gets.
+                                type: string
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              path:
+                                description: The path that Argo CD gets.
+                                type: object
+                                properties:
+                                  type:
+                                    type: string
+                                    enum:
+                                      - ReplacePrefixMatch
+                                      - ReplaceFullPath
+                                    description: What is replaced.
+                                  replacePrefixMatch:
+                                    description: What the matched prefix becomes.
+                                    type: string
+                                    maxLength: 1024
+                                  replaceFullPath:
+                                    description: What the whole path becomes.
+                                    type: string
+                                    maxLength: 1024
+                                    pattern: ^/\S*$
+                                required:
+                                  - type
+                          extensionRef:
+                            description: A filter of the gateway's own, as for an allow-list or auth.
+                            type: object
+                            properties:
+                              group:
+                                type: string
+                                maxLength: 253
+                                description: The object's API group, such as traefik.io.
+                              kind:
+                                type: string
+                                minLength: 1
+                                maxLength: 63
+                                description: Its kind, such as Middleware.
+                              name:
+                                type: string
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                description: Its name, in this namespace.
+                            required:
+                              - group
+                              - kind
+                              - name
+                          requestMirror:
+                            description: As in an HTTPRoute.
+                            x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                            properties: {}
+                          cors:
+                            description: As in an HTTPRoute.
+                            x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                            properties: {}
+                          externalAuth:
+                            description: As in an HTTPRoute.
+                            x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                            properties: {}
+                        required:
+                          - type
+                        x-kubernetes-validations:
+                          - rule: has(self.requestHeaderModifier) == (self.type == 'RequestHeaderModifier') && has(self.responseHeaderModifier) == (self.type == 'ResponseHeaderModifier') && has(self.urlRewrite) == (self.type == 'URLRewrite') && has(self.extensionRef) == (self.type == 'ExtensionRef') && has(self.requestMirror) == (self.type == 'RequestMirror') && has(self.cors) == (self.type == 'CORS') && has(self.externalAuth) == (self.type == 'ExternalAuth')
+                            message: set the one field that is named after type
                     httpRedirect:
                       description: Adds an HTTPRoute that redirects HTTP to HTTPS.
                       type: object
@@ -227,6 +467,11 @@ spec:
                             required:
                               - name
                           description: The plain-HTTP listeners.
+                        port:
+                          description: The port at which users reach HTTPS. If omitted, the HTTPS listener's.
+                          type: integer
+                          minimum: 1
+                          maximum: 65535
                       required:
                         - parentRefs
                     backendTLS:
@@ -275,8 +520,8 @@ spec:
                   required:
                     - parentRefs
                   x-kubernetes-validations:
-                    - rule: "!(has(self.passthrough) && self.passthrough && (has(self.timeouts) || has(self.backendTLS)))"
-                      message: passthrough leaves the traffic encrypted, so it cannot have timeouts or backendTLS
+                    - rule: "!(has(self.passthrough) && self.passthrough && (has(self.timeouts) || has(self.backendTLS) || has(self.filters)))"
+                      message: passthrough leaves the traffic encrypted, so it cannot have timeouts or backendTLS, nor filters
                 ingress:
                   description: Expose through an Ingress.
                   type: object
@@ -287,7 +532,7 @@ spec:
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     pathType:
-                      description: If omitted, Prefix.
+                      description: If omitted, Prefix, or Exact for a webhook.
                       type: string
                       enum:
                         - Prefix
@@ -369,19 +614,25 @@ spec:
                   message: "set hosts: a Service has no host of its own"
                 - rule: "!has(self.hosts) || self.hosts.all(host, self.hosts.exists_one(other, other == host))"
                   message: hosts must not repeat
+                - rule: "!(has(self.grpc) && self.grpc && has(self.endpoint) && self.endpoint != 'server')"
+                  message: grpc adds native gRPC to the server endpoint, and to no other
+                - rule: "!(has(self.extraPaths) && has(self.endpoint) && self.endpoint == 'grpc')"
+                  message: the grpc endpoint cannot have extraPaths
                 - rule: "!(has(self.endpoint) && self.endpoint == 'grpc' && has(self.gateway) && ((has(self.path) && self.path != '/') || has(self.gateway.timeouts) || has(self.gateway.httpRedirect)))"
                   message: a GRPCRoute has no path, timeouts or httpRedirect
-                - rule: "!(((has(self.gateway) && has(self.gateway.passthrough) && self.gateway.passthrough) || (has(self.route) && has(self.route.termination) && self.route.termination == 'passthrough')) && ((has(self.path) && self.path != '/') || (has(self.endpoint) && !(self.endpoint in ['server', 'grpc']))))"
+                - rule: "!(((has(self.gateway) && has(self.gateway.passthrough) && self.gateway.passthrough) || (has(self.route) && has(self.route.termination) && self.route.termination == 'passthrough')) && ((has(self.path) && self.path != '/') || has(self.extraPaths) || (has(self.endpoint) && !(self.endpoint in ['server', 'grpc']))))"
                   message: passthrough exposes every path of the server, so it cannot have a path or carry a webhook alone
             status:
               description: What the operator last found.
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:
                   description: The generation that this status is about.
                   type: integer
                 endpoint:
-                  description: What is exposed.
+                  description: What the live children expose.
                   type: string
                   enum:
                     - server
@@ -395,7 +646,7 @@ spec:
                   description: The load balancer's or router's own address, for DNS.
                   type: string
                 conditions:
-                  description: "Synced: the children are as asked. Ready: the gateway, router or load balancer has taken them."
+                  description: "Synced: the children are as asked. Ready: the edge has accepted them, and nothing known stops a request."
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type

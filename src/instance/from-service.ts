@@ -1,0 +1,98 @@
+// Discovery: an Argo CD with no ArgoCD resource is known by its Service and the Deployment behind it.
+import type { V1Container, V1PodTemplateSpec, V1ServicePort } from '@kubernetes/client-node';
+import { isDeepStrictEqual } from 'node:util';
+import type { ExposureSpec } from '../api/argocd-exposure.ts';
+import { Refusal } from '../api/problem.ts';
+import { DEPLOYMENT, SERVICE } from '../api/resources.ts';
+import { valueAt } from '../object/path.ts';
+import { quote } from '../object/text.ts';
+import type { KubeObject, StringMap } from '../object/types.ts';
+import { type Backend, type Component, type Port, portFor, portsOf, WEBHOOK_SERVER } from './backend.ts';
+import type { ClusterView } from './cluster-view.ts';
+import { readServerSettings, type ServerSettings, settingVariables, wordsOf } from './server-settings.ts';
+
+const AT = ['spec', 'service'];
+
+export function backendOfService(
+  named: NonNullable<ExposureSpec['service']>,
+  component: Component,
+  view: ClusterView,
+): Backend {
+  const service = view.find(SERVICE, named.name);
+  const selector = valueAt(service, ['spec', 'selector']) as StringMap | undefined;
+  const server = component === 'server' ? discover(selector, view) : WEBHOOK_SERVER;
+  if (!service && (named.port === undefined || (named.tls ?? server.insecure) === undefined)) {
+    const cause = `Service ${named.name} is not to be seen; create it, correct the name, or set port and tls`;
+    throw new Refusal(AT, 'ServiceNotFound', cause);
+  }
+  if ((named.tls ?? server.insecure) === undefined) {
+    const cure = 'set it to false if the server runs with --insecure, and to true if not';
+    throw new Refusal([...AT, 'tls'], 'ServerSettingsUnknown', `${whyUnknown(named.name, view)}; ${cure}`);
+  }
+  const tls = named.tls ?? !server.insecure;
+  const number = named.port ?? pickPort(named.name, portsOf(service), portFor(component, tls));
+  const port = portsOf(service).find((candidate) => candidate.port === number);
+  return {
+    service: named.name,
+    port: number,
+    portName: port?.name,
+    tls,
+    pods: port && selector && { selector, targetPort: port.targetPort ?? port.port },
+    server,
+    family: [named.name],
+  };
+}
+
+/** The pod template of a Deployment that runs argocd-server, cut down to what discovery reads. */
+export function serverTemplateOf(deployment: KubeObject): V1PodTemplateSpec | undefined {
+  const template = valueAt(deployment, ['spec', 'template']) as V1PodTemplateSpec | undefined;
+  const containers = template?.spec?.containers ?? [];
+  const container = containers.find(runsServer) ?? containers.find(looksLikeServer);
+  if (!container) return undefined;
+  const { command, args, env, envFrom } = container;
+  return {
+    metadata: { labels: template?.metadata?.labels },
+    spec: { containers: [{ name: 'argocd-server', command, args, env: settingVariables(env), envFrom }] },
+  };
+}
+
+function runsServer(container: V1Container): boolean {
+  return wordsOf(container).some((word) => /(^|\/)argocd-server$/.test(word));
+}
+
+/** For an image whose entry point is the server. */
+function looksLikeServer({ name, env }: V1Container): boolean {
+  return name === 'argocd-server' || Boolean(settingVariables(env)?.length);
+}
+
+function discover(selector: StringMap | undefined, view: ClusterView): ServerSettings {
+  const wanted = Object.entries(selector ?? {});
+  if (wanted.length === 0) return {};
+  const [first = {}, ...others] = view
+    .list(DEPLOYMENT)
+    .filter((deployment) =>
+      wanted.every(
+        ([key, value]) => valueAt(deployment, ['spec', 'template', 'metadata', 'labels', key]) === value,
+      ),
+    )
+    .flatMap((deployment) => serverTemplateOf(deployment)?.spec?.containers ?? [])
+    .map((container) => readServerSettings(container, view));
+  return others.every((other) => isDeepStrictEqual(other, first)) ? first : {};
+}
+
+function whyUnknown(service: string, view: ClusterView): string {
+  if (!view.knows(DEPLOYMENT)) return `the Deployment behind Service ${service} cannot be read`;
+  return `Service ${service} selects no Deployment of argocd-server, or several that differ, or one that takes its TLS mode from a source that cannot be read`;
+}
+
+function pickPort(service: string, ports: V1ServicePort[], usual: Port): number {
+  // The server speaks both protocols on one container port, so any Service port that leads there will do.
+  const hasOneTarget = new Set(ports.map(({ port, targetPort = port }) => targetPort)).size === 1;
+  const picked =
+    ports.find(({ name }) => name === usual.name) ??
+    ports.find(({ port }) => port === usual.number) ??
+    (hasOneTarget ? ports[0] : undefined);
+  if (picked) return picked.port;
+  const cause = `Service ${service} has no port named ${usual.name}; set one of ${quote(ports.map(({ port }) => port))}`;
+  throw new Refusal([...AT, 'port'], 'ServicePortNotFound', cause);
+}

@@ -1,0 +1,60 @@
+import { HTTP_ROUTE } from '../api/resources.ts';
+import { derivedName, grpcTarget, mainTarget, type ServiceTarget } from '../exposure/child-names.ts';
+import { ENDPOINTS } from '../exposure/endpoints.ts';
+import { type Exposure, isThrough } from '../exposure/model.ts';
+import type { ClusterView } from '../instance/cluster-view.ts';
+import type { Child, ChildKind } from './child-kind.ts';
+import { backendRefs, gatewayRouteKind, originOf, routeSpec } from './gateway-route.ts';
+
+type GatewayExposure = Exposure & Exposure<'gateway'>;
+
+/** gRPC-Web has a longer content type, and stays with the UI. */
+const NATIVE_GRPC = [{ type: 'Exact', name: 'Content-Type', value: 'application/grpc' }];
+
+export const httpRouteKind: ChildKind = {
+  ...gatewayRouteKind('http'),
+  type: HTTP_ROUTE,
+  render(exposure, view) {
+    if (!isThrough(exposure, 'gateway') || exposure.endpoint === 'grpc') return [];
+    return [...(exposure.carrier.passthrough ? [] : [mainRoute(exposure)]), ...redirectRoute(exposure, view)];
+  },
+};
+
+function mainRoute(exposure: GatewayExposure): Child {
+  const { name, hosts, path, extraPaths, carrier } = exposure;
+  const { request, backendRequest } = carrier.timeouts ?? {};
+  const rule = (match: object, target: ServiceTarget): object => ({
+    matches: [match],
+    filters: carrier.filters?.length ? carrier.filters : undefined,
+    backendRefs: backendRefs(target),
+    timeouts: (request ?? backendRequest) ? { request, backendRequest } : undefined,
+  });
+  const grpc = grpcTarget(exposure);
+  const rules = [
+    ...[path, ...extraPaths].map((each) => rule(matchOf(exposure, each), mainTarget(exposure))),
+    ...(grpc ? [rule(matchOf(exposure, path, NATIVE_GRPC), grpc)] : []),
+  ];
+  return { name, spec: routeSpec(carrier.parentRefs, hosts, rules) };
+}
+
+function redirectRoute(exposure: GatewayExposure, view: ClusterView): Child[] {
+  const { name, hosts, path, extraPaths, carrier } = exposure;
+  if (!carrier.httpRedirect) return [];
+  const origin = originOf(carrier.parentRefs, hosts[0] ?? '', carrier.passthrough ? 'tls' : 'http', view);
+  // A redirect with no port goes to 443, whatever the listener's port is.
+  const port = carrier.httpRedirect.port ?? (origin.scheme === 'https' ? origin.port : undefined);
+  const requestRedirect = { scheme: 'https', port: port === 443 ? undefined : port, statusCode: 301 };
+  const rules = [path, ...extraPaths].map((each) => ({
+    matches: [matchOf(exposure, each)],
+    filters: [{ type: 'RequestRedirect', requestRedirect }],
+    backendRefs: undefined,
+    timeouts: undefined,
+  }));
+  return [
+    { name: derivedName(name, 'redirect'), spec: routeSpec(carrier.httpRedirect.parentRefs, hosts, rules) },
+  ];
+}
+
+function matchOf({ endpoint }: Exposure, value: string, headers?: object[]): object {
+  return { path: { type: ENDPOINTS[endpoint].isWebhook ? 'Exact' : 'PathPrefix', value }, headers };
+}

@@ -1,0 +1,159 @@
+import operatorLibrary from '@dot-i/k8s-operator';
+import { once, setMaxListeners } from 'node:events';
+import { ARGOCD, CONFIG_MAP, DEPLOYMENT, SERVICE } from '../api/resources.ts';
+import { CHILD_KINDS } from '../kinds/all.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { Discovery } from '../kube/discovery.ts';
+import { Informer, type Listener } from '../kube/informer.ts';
+import { messageOf } from '../object/text.ts';
+import type { ResourceType } from '../object/types.ts';
+import type { Logger } from '../runtime/logger.ts';
+import { nap } from '../runtime/nap.ts';
+import { Controller } from './controller.ts';
+import { dryRun } from './dry-run.ts';
+import { ConditionSupport } from './report/condition-support.ts';
+import { describeWatch } from './report/health.ts';
+import type { OperatorMetrics } from './report/metrics.ts';
+import { Caches } from './watch/caches.ts';
+import { CORE_TYPES, subscriptionFor } from './watch/subscriptions.ts';
+import { unlabelledChildren } from './watch/unlabelled.ts';
+
+// The library is CommonJS, so a default import is all of its exports.
+const { default: Operator } = operatorLibrary as unknown as typeof import('@dot-i/k8s-operator');
+
+const API_DISCOVERY_MAX_AGE_MS = 1000;
+const SWEEP_RETRY_MS = 30_000;
+
+export interface OperatorOptions {
+  client: KubeClient;
+  logger: Logger;
+  metrics: OperatorMetrics;
+  /** Empty for all. */
+  namespaces: string[];
+  labelSelector: string | undefined;
+  /** Whether a server's settings may be read from its Deployment and its ConfigMap. */
+  hasDiscovery: boolean;
+  isDryRun: boolean;
+}
+
+/** The operator's life cycle. It watches from `start` on, and writes only during `workUntil`. */
+export class IngressOperator extends Operator {
+  readonly caches: Caches;
+  readonly #options: OperatorOptions;
+  readonly #apis: Discovery;
+  readonly #controller: Controller;
+  readonly #watching = new AbortController();
+  #isWorking = false;
+
+  constructor(options: OperatorOptions) {
+    const restoreEnvironment = hideDefaultKubeconfig();
+    super(options.logger);
+    restoreEnvironment();
+    const { client, logger, metrics, namespaces, hasDiscovery, isDryRun } = (this.#options = options);
+    this.#apis = new Discovery(client, API_DISCOVERY_MAX_AGE_MS);
+    const barred = hasDiscovery ? [] : [DEPLOYMENT, CONFIG_MAP];
+    this.caches = new Caches({
+      namespaces,
+      barred,
+      start: (type, namespace) => this.#watch(type, namespace),
+    });
+    this.#controller = new Controller({
+      client: isDryRun ? dryRun(client) : client,
+      caches: this.caches,
+      conditionSupport: new ConditionSupport(client, logger),
+      logger,
+      metrics,
+    });
+    setMaxListeners(0, this.#watching.signal);
+  }
+
+  /** Resolves once `signal` has said to stop and the work in flight has finished. */
+  async workUntil(signal: AbortSignal): Promise<void> {
+    if (!signal.aborted) {
+      this.#isWorking = true;
+      this.#controller.queue.start();
+      await once(signal, 'abort');
+    }
+    await this.#controller.queue.stop();
+    this.stop();
+  }
+
+  override stop(): void {
+    this.#watching.abort();
+    super.stop();
+  }
+
+  protected init(): Promise<void> {
+    const { namespaces } = this.#options;
+    for (const namespace of namespaces.length > 0 ? namespaces : [undefined]) {
+      for (const type of CORE_TYPES) this.caches.need(type, namespace);
+    }
+    return Promise.resolve();
+  }
+
+  #watch(type: ResourceType, namespace: string | undefined): Informer {
+    const { client, labelSelector, logger } = this.#options;
+    const informer = new Informer({ ...subscriptionFor(type, labelSelector), namespace }, client, this.#apis);
+    const isWatchedByLabel = type !== SERVICE && CHILD_KINDS.some((kind) => kind.type === type);
+    const listener: Listener = {
+      changed: (event, object) => {
+        // A lost label looks like a deletion. A leader finds out in its next pass, and a standby has to remember.
+        if (event === 'DELETED' && isWatchedByLabel && !this.#isWorking) {
+          this.#controller.noteUnwatched(type, object);
+        }
+        void this.#controller.changed(type, object);
+      },
+      reset: () => {
+        this.#logAvailability(informer);
+        this.#controller.cacheWasReset();
+        if (isWatchedByLabel) void this.#sweep(informer);
+      },
+      connection: (cause, error) => {
+        if (cause) {
+          logger.warn(`cannot watch ${describeWatch(informer)}, and will keep trying: ${cause}`, { error });
+        } else logger.info(`the watch of ${describeWatch(informer)} works again`);
+      },
+    };
+    void informer.run(listener, this.#watching.signal);
+    return informer;
+  }
+
+  /** Finds the children that a fresh list has left out. */
+  async #sweep(informer: Informer): Promise<void> {
+    const { client, logger } = this.#options;
+    const { signal } = this.#watching;
+    do {
+      try {
+        for (const child of await unlabelledChildren(informer, client, this.#apis, signal)) {
+          this.#controller.noteUnwatched(informer.subscription.type, child);
+        }
+        return;
+      } catch (error) {
+        logger.debug(
+          `cannot look for unlabelled ${describeWatch(informer)}, and will try again: ${messageOf(error)}`,
+        );
+      }
+    } while (await nap(SWEEP_RETRY_MS, signal));
+  }
+
+  #logAvailability(informer: Informer): void {
+    const { availability, subscription } = informer;
+    if (availability.is === 'synced') {
+      this.logger.info(`watching ${describeWatch(informer)} as ${availability.apiVersion}`);
+    }
+    if (availability.is !== 'absent') return;
+    if (subscription.type === ARGOCD) {
+      this.logger.warn('the ArgoCD CRD (argocds.argoproj.io) is not installed; waiting for it');
+    } else this.logger.debug(`${describeWatch(informer)} is not installed; waiting for it`);
+  }
+}
+
+/**
+ * The base class loads the default kubeconfig, and throws at one that kubectl accepts or that --kubeconfig replaces.
+ * With none to find, it settles for a placeholder, to which no request is ever sent.
+ */
+function hideDefaultKubeconfig(): () => void {
+  const { env } = process;
+  process.env = { ...env, KUBECONFIG: undefined, HOME: undefined };
+  return () => (process.env = env);
+}

@@ -1,0 +1,115 @@
+// Never widen: a host or path that is no longer asked for goes at once.
+// Never cut: one that is still asked for stays until its replacement is accepted.
+import type { Desired } from '../evaluate/desired.ts';
+import { isPrefixOf } from '../exposure/urls.ts';
+import { kindOf, servedBy } from '../kinds/all.ts';
+import type { ServedPath } from '../kinds/child-kind.ts';
+import { GATEWAY } from '../api/resources.ts';
+import type { KubeObject } from '../object/types.ts';
+import { idOf, type Step, whyUntouchable } from './steps.ts';
+
+/** One intent's children, after the wanted ones have been written. */
+export interface Standing {
+  wanted: Desired[];
+  /** Wanted, and as asked. */
+  converged: KubeObject[];
+  /** Wanted, and not as asked: paused, or a write is still to come. */
+  lagging: KubeObject[];
+  /** Wanted, and not as asked, and no write will go through until something is changed. */
+  stuck: KubeObject[];
+  unwanted: KubeObject[];
+  /** Something is known to stop requests through the wanted children. */
+  isObstructed: boolean;
+}
+
+export interface Withdrawal {
+  steps: Step[];
+  /** The unwanted children that go on serving in place of their replacements. */
+  standIns: KubeObject[];
+}
+
+export function planWithdrawal(standing: Standing): Withdrawal {
+  const { wanted, lagging, stuck } = standing;
+  const unwanted = standing.unwanted.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const stillAsked = (live: KubeObject): ServedPath[] =>
+    pathsOf(live).filter((path) => wanted.some(({ object }) => takesOver(object, live, path)));
+
+  const standIns = unwanted.filter((live) =>
+    stillAsked(live).some((path) => path.service !== undefined && !isReplaced(live, path, standing)),
+  );
+  const staying = [...standIns, ...lagging, ...stuck, ...unwanted.filter(whyUntouchable)].filter(
+    (live) => servedBy(live).length > 0,
+  );
+  const isNeeded = (live: KubeObject): boolean => {
+    if (servedBy(live).length > 0) return standIns.includes(live);
+    // A redirect stays with the route that it belongs to. A Service or a policy stays while an old route may use it.
+    return kindOf(live).traffic ? standIns.length > 0 && stillAsked(live).length > 0 : staying.length > 0;
+  };
+
+  const steps = [
+    ...unwanted.flatMap((live): Step[] =>
+      isNeeded(live)
+        ? narrow(live, stillAsked(live))
+        : [{ action: 'delete', child: idOf(live), live, why: 'which is no longer wanted' }],
+    ),
+    ...stuck.flatMap((live) => narrow(live, stillAsked(live))),
+  ];
+  return { steps: steps.map(unlessUntouchable), standIns };
+}
+
+function pathsOf(child: KubeObject): ServedPath[] {
+  return kindOf(child).traffic?.paths(child) ?? [];
+}
+
+/** Whether `successor` serves a path that `old` has. */
+function takesOver(successor: KubeObject, old: KubeObject, { host, path, protocol }: ServedPath): boolean {
+  const areRoutes = [successor, old].every((child) => kindOf(child).type.group === GATEWAY.group);
+  return servedBy(successor).some((next) => {
+    // An HTTPRoute and a GRPCRoute serve different things, and a gateway may refuse one while the other has the host.
+    const isOtherProtocol = areRoutes && [next.protocol, protocol].sort().join() === 'grpc,http';
+    return (
+      next.host === host &&
+      !isOtherProtocol &&
+      (next.path === path || (!next.isExact && isPrefixOf(next.path, path)))
+    );
+  });
+}
+
+function isReplaced(old: KubeObject, path: ServedPath, { converged, isObstructed }: Standing): boolean {
+  const isAccepted = (child: KubeObject): boolean =>
+    kindOf(child)
+      .readiness(child)
+      .every(({ status }) => status === 'True');
+  const isSupported = converged.every((child) => kindOf(child).traffic ?? isAccepted(child));
+  return converged
+    .filter((child) => takesOver(child, old, path))
+    .some((child) => {
+      // Where a controller says nothing of the old object, it will say nothing of one of the same kind.
+      if (kindOf(child) === kindOf(old) && !isAccepted(old)) return true;
+      return !isObstructed && isSupported && isAccepted(child);
+    });
+}
+
+/** A child of which nothing would be left stays as it is, like the children of a refused parent. */
+function narrow(live: KubeObject, kept: ServedPath[]): Step[] {
+  const isKept = ({ host, path }: ServedPath): boolean =>
+    kept.some((it) => it.host === host && it.path === path);
+  const withdrawn = pathsOf(live).filter((path) => !isKept(path));
+  const spec = withdrawn.length > 0 && kept.length > 0 && kindOf(live).traffic?.narrow?.(live, kept);
+  if (!spec) return [];
+  return [
+    {
+      action: 'narrow',
+      child: idOf(live),
+      live,
+      withdrawn,
+      patch: { metadata: { resourceVersion: live.metadata.resourceVersion }, spec },
+    },
+  ];
+}
+
+function unlessUntouchable(step: Step): Step {
+  const live = 'live' in step ? step.live : undefined;
+  const problem = live && whyUntouchable(live);
+  return problem ? { action: 'refuse', child: step.child, problem, live } : step;
+}
