@@ -15,6 +15,8 @@ const RECONNECT = { firstMs: 200, maxMs: 5000 };
 /** Missing rights are seldom a passing fault, and each refusal is a line in the audit log. */
 const FORBIDDEN = { firstMs: 500, maxMs: 30_000 };
 const HEALTHY_WATCH_MS = 1000;
+/** No restore of etcd fits in a gap this short between two watches. */
+const TRUSTED_GAP_MS = 1000;
 const REFUSALS_TOLERATED = 3;
 /** How many namespaces of one kind list at once. The limit is for each kind, so a kind that hangs blocks no other. */
 const STARTS_AT_ONCE = 4;
@@ -46,8 +48,8 @@ export interface Listener {
 interface Position {
   apiVersion: string;
   resourceVersion: string;
-  /** The last watch brought nothing, which is also how a watch from a future version looks. */
-  isInDoubt: boolean;
+  /** A watch that resumes later than this first checks that the server has reached our version. */
+  trustedUntil: number;
 }
 
 /** Keeps a store of one collection up to date, through outages, restores, and while its API comes and goes. */
@@ -136,15 +138,15 @@ export class Reflector {
     const watch = await this.#source.watch(apiVersion, position.resourceVersion, signal);
     return async (take) => {
       const before = position.resourceVersion;
-      position.isInDoubt = false;
-      await watch(take);
-      position.isInDoubt = position.resourceVersion === before;
+      await watch(take).finally(() => (position.trustedUntil = performance.now() + TRUSTED_GAP_MS));
+      // A watch from a future version also runs its course and brings nothing.
+      if (position.resourceVersion === before) position.trustedUntil = 0;
     };
   }
 
   /** After etcd is restored to an earlier revision, the server accepts a watch from our version and sends nothing. */
   async #isAheadOfServer(signal: AbortSignal): Promise<boolean> {
-    if (!this.#position?.isInDoubt) return false;
+    if (!this.#position || performance.now() < this.#position.trustedUntil) return false;
     const { apiVersion, resourceVersion } = this.#position;
     return isNewer(resourceVersion, await this.#source.latestVersion(apiVersion, signal));
   }
@@ -157,7 +159,7 @@ export class Reflector {
       this.#activeAt = performance.now();
     };
     const resourceVersion = await this.#source.list(apiVersion, take, signal);
-    this.#position = { apiVersion, resourceVersion, isInDoubt: false };
+    this.#position = { apiVersion, resourceVersion, trustedUntil: 0 };
     this.#reset(store, { is: 'synced', apiVersion }, listener);
     return this.#position;
   }

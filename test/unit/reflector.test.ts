@@ -234,3 +234,16 @@ test('four namespaces of a kind list at once; the rest wait, are not stuck, and 
   await pass();
   expect(worlds.flatMap(({ told }) => told)).toEqual(Array(10).fill('synced'));
 });
+
+test('a watch that waited its turn through an outage, and so saw no failure, still notices a restore', async () => {
+  let finish;
+  const [type, listing] = [{}, new Promise((resolve) => (finish = resolve))];
+  const world = await synced({ type });
+  for (let others = 0; others < 4; others++) start({ type }, { listing });
+  world.fail(new Error('aborted'));
+  await pass(10_000);
+  world.version = '9';
+  finish();
+  await pass();
+  expect(world.calls).toEqual(['check', 'list v1', 'watch 9']);
+});
