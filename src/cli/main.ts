@@ -25,7 +25,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 // With nowhere to report it, a failed write of a warning is dropped.
 process.stderr.on('error', () => undefined);
 // Node would exit with 1, which means a finding.
-process.on('uncaughtException', (error) => void fail(error, true));
+process.on('uncaughtException', (error) => void fail(error, true).catch(() => exitWith([error.message])));
 
 program.parseAsync().catch((error: unknown) => fail(error, false));
 

@@ -1,4 +1,4 @@
-/** Monotonic milliseconds. `performance.now()` loads all of `perf_hooks`, which a short command would feel. */
+/** Monotonic milliseconds. `performance.now()` loads all of `perf_hooks`, which slows the start of a short command. */
 export function uptimeMs(): number {
   return process.uptime() * 1000;
 }

@@ -37,7 +37,7 @@ export class LeaderElector {
     this.#logger = logger;
   }
 
-  /** Turns false on time even if the process was frozen and no timer has fired yet. */
+  /** Read from the clock, so it is right even if the process was frozen and no timer has fired yet. */
   get isLeading(): boolean {
     return performance.now() < this.#leadsUntil;
   }

@@ -82,7 +82,7 @@ export class WorkQueue {
     await Promise.all([...this.#running.values()].map(({ done }) => done));
   }
 
-  /** A burst of additions is sorted by priority before any of it starts. */
+  /** Waits a tick, so that the keys of one burst start in order of priority. */
   #dispatchSoon(): void {
     if (this.#isDispatchDue) return;
     this.#isDispatchDue = true;
