@@ -1,0 +1,93 @@
+// The calls that `explain` makes. All are reads, and need only `applications, get`.
+import { parseJson } from '../../object/json.ts';
+import { isRecord, listAt, textAt } from '../../object/path.ts';
+import type { KubeObject } from '../../object/types.ts';
+import { StatusError, type Transport } from './transport.ts';
+import type { Application, ApplicationName, ManagedResource, Rendering, Settings } from './types.ts';
+
+export interface Filter {
+  selector?: string;
+  project?: string[];
+  appNamespace?: string;
+}
+
+type Query = Record<string, string | string[] | undefined>;
+
+export class ArgoCdClient {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  async settings(): Promise<Settings> {
+    return this.#get('settings');
+  }
+
+  /** Each Application has only its name, its namespace, its spec and its sync status. */
+  async list({ selector, project, appNamespace }: Filter): Promise<Application[]> {
+    const fields = 'items.metadata.name,items.metadata.namespace,items.spec,items.status.sync.status';
+    const list = await this.#get('applications', { selector, projects: project, appNamespace, fields });
+    return listAt(list, ['items']) as Application[];
+  }
+
+  async application(name: ApplicationName): Promise<Application> {
+    const application = await this.#getOf(name, '');
+    if (!textAt(application, ['metadata', 'name'])) {
+      throw new Error("the server's answer is not an Application");
+    }
+    return application as Application;
+  }
+
+  async managedResources(name: ApplicationName): Promise<ManagedResource[]> {
+    return listAt(await this.#getOf(name, '/managed-resources'), ['items']) as ManagedResource[];
+  }
+
+  /** The objects that an earlier revision renders to. */
+  async manifests(name: ApplicationName, { revision, revisions }: Rendering): Promise<KubeObject[]> {
+    const sourcePositions = revisions?.map((_, index) => String(index + 1));
+    const answer = await this.#getOf(
+      name,
+      '/manifests',
+      revisions ? { revisions, sourcePositions } : { revision },
+    );
+    return listAt(answer, ['manifests']).map((text) => parseJson(String(text)) as KubeObject);
+  }
+
+  async #getOf({ name, namespace }: ApplicationName, part: string, query: Query = {}): Promise<object> {
+    try {
+      return await this.#get(`applications/${encodeURIComponent(name)}${part}`, {
+        ...query,
+        appNamespace: namespace,
+      });
+    } catch (error) {
+      // Argo CD gives the same answer to both, so that names cannot be probed.
+      if (!(error instanceof StatusError) || error.status !== 403) throw error;
+      throw new StatusError(
+        403,
+        `there is no such Application, or the token lacks "applications, get" on it (${error.message})`,
+      );
+    }
+  }
+
+  async #get(path: string, query: Query = {}): Promise<object> {
+    const pairs = Object.entries(query).flatMap(([key, values = []]) =>
+      [values].flat().map((value): [string, string] => [key, value]),
+    );
+    try {
+      const answer = await this.#transport.get(`/api/v1/${path}?${new URLSearchParams(pairs).toString()}`);
+      if (!isRecord(answer)) throw new Error("the server's answer is not Argo CD's");
+      return answer;
+    } catch (error) {
+      if (!isLoginFailure(error)) throw error;
+      throw new StatusError(
+        401,
+        `Argo CD did not accept the login (${error.message}); run \`argocd login\`, or set ARGOCD_AUTH_TOKEN`,
+      );
+    }
+  }
+}
+
+export function isLoginFailure(error: unknown): error is StatusError {
+  return error instanceof StatusError && error.status === 401;
+}

@@ -1,0 +1,193 @@
+// GET requests to one Argo CD server. Redirects are never followed, so the token goes nowhere else.
+import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ConnectionOptions, createSecureContext } from 'node:tls';
+import { createGunzip } from 'node:zlib';
+import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
+import { systemRoots } from '../../kube/system-roots.ts';
+import { textAt } from '../../object/path.ts';
+import { messageOf, truncate } from '../../object/text.ts';
+import { delayAfter } from '../../runtime/backoff.ts';
+import type { Login } from './login.ts';
+
+const MIB = 2 ** 20;
+const MAX_ANSWER_BYTES = 256 * MIB;
+const TIMEOUT_MS = 60_000;
+const ATTEMPTS = 5;
+const BACKOFF = { firstMs: 250, maxMs: 60_000 };
+const TOO_MANY_REQUESTS = 429;
+const RETRIED_STATUSES = [TOO_MANY_REQUESTS, 502, 503, 504];
+const LOST_CONNECTION = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
+
+/** Argo CD, or a proxy in front of it, answered with an error. */
+export class StatusError extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+interface Answer {
+  status: number;
+  headers: Dispatcher.ResponseData['headers'];
+  text: string;
+}
+
+export class Transport {
+  readonly #login: Login;
+  readonly #headers: Record<string, string>;
+  readonly #agent: Dispatcher;
+  /** A 429 holds back every request, not only the one that got it. */
+  #resumeAt = 0;
+
+  constructor(login: Login, userAgent: string) {
+    const { token, headers } = login;
+    const tls = tlsOptionsOf(login);
+    // A proxy may want Authorization for itself. Argo CD then reads its token from gRPC metadata.
+    const [field, scheme] = headers.authorization
+      ? ['grpc-metadata-token', '']
+      : ['authorization', 'Bearer '];
+    this.#login = login;
+    this.#headers = {
+      accept: 'application/json',
+      'accept-encoding': 'gzip',
+      'user-agent': userAgent,
+      ...headers,
+      ...(token && { [field]: scheme + token }),
+    };
+    this.#agent = new EnvHttpProxyAgent({
+      connect: tls,
+      requestTls: tls,
+      headersTimeout: TIMEOUT_MS,
+      bodyTimeout: TIMEOUT_MS,
+    });
+  }
+
+  async get(path: string): Promise<unknown> {
+    for (let attempt = 1; ; attempt++) {
+      while (Date.now() < this.#resumeAt) await sleep(this.#resumeAt - Date.now());
+      const isLast = attempt === ATTEMPTS;
+      const answer = await this.#request(path).catch((error: unknown) => {
+        if (isLast || !LOST_CONNECTION.includes(codeOf(error))) throw this.#unreachable(error);
+        return undefined;
+      });
+      if (answer && (isLast || !RETRIED_STATUSES.includes(answer.status))) return this.#read(answer);
+
+      const delay = retryAfterMs(answer) ?? delayAfter(attempt, BACKOFF);
+      if (answer && delay > BACKOFF.maxMs) return this.#read(answer);
+      if (answer?.status === TOO_MANY_REQUESTS) this.#resumeAt = Math.max(this.#resumeAt, Date.now() + delay);
+      else await sleep(delay);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+
+  async #request(path: string): Promise<Answer> {
+    const { origin, pathname, search } = new URL(this.#login.url + path);
+    const { statusCode, headers, body } = await this.#agent.request({
+      origin,
+      path: pathname + search,
+      method: 'GET',
+      headers: this.#headers,
+    });
+    const text = await (headers['content-encoding'] === 'gzip'
+      ? pipeline(body, createGunzip(), textOf)
+      : textOf(body));
+    return { status: statusCode, headers, text };
+  }
+
+  #read({ status, headers, text }: Answer): unknown {
+    const { url } = this.#login;
+    if (status >= 300 && status < 400) {
+      throw new StatusError(status, redirection(url, String(headers.location)));
+    }
+    const body = parsed(text);
+    if (status === 200 && body) return body;
+
+    const message = textAt(body, ['message']);
+    if (message) throw new StatusError(status, truncate(this.#withoutCredentials(message), 2000));
+    if (status === TOO_MANY_REQUESTS) {
+      throw new StatusError(status, `${url} keeps answering 429 Too Many Requests`);
+    }
+    const content = /^\s*</.test(text) ? 'an HTML page, such as a login page,' : 'something other than JSON,';
+    const hint =
+      status >= 500
+        ? ''
+        : "; give a proxy's credentials with --header, or a root path with --grpc-web-root-path";
+    throw new Error(`${url} answered ${status} with ${content} in place of Argo CD's API${hint}`);
+  }
+
+  #unreachable(error: unknown): Error {
+    const code = codeOf(error);
+    const hints: [RegExp, string][] = [
+      [/CERT|SELF_SIGNED|VERIFY/, '; give its CA with --server-crt'],
+      [/WRONG_VERSION|PACKET_LENGTH|ECONNRESET/, '; if it serves no TLS, add --plaintext'],
+    ];
+    const hint = this.#login.url.startsWith('https:')
+      ? hints.find(([codes]) => codes.test(code))?.[1]
+      : undefined;
+    const reason = textAt(error, ['reason']) ?? messageOf(error);
+    return new Error(`cannot read from ${this.#login.url}: ${reason}${hint ?? ''}`, { cause: error });
+  }
+
+  /** A proxy may quote the request in its error. */
+  #withoutCredentials(text: string): string {
+    const { token, headers } = this.#login;
+    const secrets = [token ?? '', ...Object.values(headers)].filter((secret) => secret.length >= 8);
+    return secrets.reduce((safe, secret) => safe.replaceAll(secret, '(hidden)'), text);
+  }
+}
+
+/** One context serves every connection, since reading the system's CAs into it takes a while. */
+function tlsOptionsOf({ url, tls: { ca, cert, key, rejectUnauthorized } }: Login): ConnectionOptions {
+  if (!url.startsWith('https:')) return {};
+  const roots = rejectUnauthorized ? (ca ?? systemRoots()) : [];
+  return {
+    rejectUnauthorized,
+    secureContext: createSecureContext({ ca: roots, cert, key, allowPartialTrustChain: true }),
+  };
+}
+
+async function textOf(stream: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > MAX_ANSWER_BYTES) throw new Error(`the answer is larger than ${MAX_ANSWER_BYTES / MIB} MiB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function codeOf(error: unknown): string {
+  return textAt(error, ['code']) ?? '';
+}
+
+/** Retry-After holds seconds or a date. */
+function retryAfterMs(answer: Answer | undefined): number | undefined {
+  const value = String(answer?.headers['retry-after']);
+  const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return ms > 0 ? ms : undefined;
+}
+
+/** The target's query is left out, since a login redirect carries state in it. */
+function redirection(url: string, location: string): string {
+  const from = new URL(url);
+  const to = URL.canParse(location, url) ? new URL(location, url) : from;
+  const isUpgrade = from.protocol === 'http:' && to.protocol === 'https:' && to.hostname === from.hostname;
+  return isUpgrade
+    ? `${url} redirects to HTTPS; leave out --plaintext`
+    : `${url} redirects to ${to.origin}${to.pathname}, which may be a login page; give a proxy's credentials with --header`;
+}

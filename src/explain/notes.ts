@@ -1,0 +1,53 @@
+// Passes on what Argo CD itself says about an Application.
+import { HIDDEN, safeMessage } from '../diagnose/secrets.ts';
+import type { Application } from './argocd/types.ts';
+
+/** Those of a failed sync and of a shared object are told as causes. */
+const TOLD_ELSEWHERE = ['SyncError', 'SharedResourceWarning'];
+
+/** Why Argo CD has no verdict on the Application, if it has none. */
+export function comparisonFailureOf(application: Application): string | undefined {
+  const status = application.status?.sync?.status;
+  if (status === 'Synced' || status === 'OutOfSync') return undefined;
+  const conditions = conditionsOf(application);
+  return conditions.length > 0 ? conditions.join('; ') : 'Argo CD has not compared it yet';
+}
+
+export function notesOf(application: Application): string[] {
+  return [...conditionsOf(application), ...lastSyncNote(application)];
+}
+
+function conditionsOf({ status }: Application): string[] {
+  return (status?.conditions ?? [])
+    .filter(({ type }) => !TOLD_ELSEWHERE.includes(type))
+    .map(({ type, message }) => `${type}: ${safeText(message)}`);
+}
+
+/** A sync that stopped early leaves changes pending which are not at fault themselves. */
+function lastSyncNote({ status }: Application): string[] {
+  const { phase = 'Succeeded', message = '', syncResult } = status?.operationState ?? {};
+  if (phase === 'Succeeded' || status?.sync?.status === 'Synced') return [];
+  const failures = (syncResult?.resources ?? [])
+    .filter(
+      (result) =>
+        result.status === 'SyncFailed' || result.hookPhase === 'Failed' || result.hookPhase === 'Error',
+    )
+    .map(({ hookType, kind, name, message: reason = '' }) =>
+      hookType ? `the ${hookType} hook ${kind} ${name} (${safeText(reason)})` : `${kind} ${name}`,
+    );
+  const state =
+    phase === 'Running' || phase === 'Terminating' ? 'A sync is under way' : 'The last sync failed';
+  return [
+    failures.length > 0
+      ? `${state}; it stopped at ${failures.slice(0, 5).join(', ')}`
+      : `${state}: ${safeText(message)}`,
+  ];
+}
+
+/** A message that may be about any object is treated as one about a Secret. Helm's also has its command line. */
+export function safeText(message: string): string {
+  const about = (kind: string, text: string): string =>
+    safeMessage({ apiVersion: 'v1', kind, metadata: { name: '' } }, text);
+  const withoutParameters = message.replace(/(--set(?:-string)? [^\s=]+=).*?(?= --|`|$)/g, `$1${HIDDEN}`);
+  return about('Secret', about('ConfigMap', withoutParameters));
+}
