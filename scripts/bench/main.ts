@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { REFERENCE_DATA } from '../../test/support/crds.ts';
 import { benchDiff } from './diff.ts';
+import { benchExplain } from './explain.ts';
 import { benchFailover } from './failover.ts';
 import { benchFleet } from './fleet.ts';
 import { benchRender } from './render.ts';
@@ -13,6 +14,7 @@ const BENCHMARKS = {
   large: () => benchFleet({ kind: 'ArgoCD', size: 10_000, rounds: 1 }),
   failover: benchFailover,
   diff: benchDiff,
+  explain: benchExplain,
   render: benchRender,
 };
 
