@@ -48,10 +48,19 @@ export function parseManifests(documents: Document[], wanted: Wanted = () => tru
   return documents.flatMap((document) => objectsIn(valueOf(document), document, [], wanted));
 }
 
+/** Likely causes of a syntax error, which the parser's own message does not name. */
+const PASTING_MISTAKES: [RegExp, string][] = [
+  [/^```/m, 'the document has a Markdown fence'],
+  [/^[ \t]*\/\//m, 'neither JSON nor YAML has // comments'],
+  [/(^ *|:)\xa0/m, 'the document has a no-break space where a space belongs'],
+];
+
 /** The parser quotes the text that it stumbles on, which may be a Secret's value. So no cause is kept. */
 function placed(error: unknown, { file, line, text }: Document): Error {
   if (error instanceof YAMLException) {
-    return new Error(`${file}:${line + error.mark.line}: ${error.reason.replace(/\s*(["!]|: ).*/s, '')}`);
+    const cause = error.reason.replace(/\s*(["!]|: ).*/s, '');
+    const [, hint = ''] = PASTING_MISTAKES.find(([pattern]) => pattern.test(text)) ?? [];
+    return new Error(`${file}:${line + error.mark.line}: ${cause}${hint && ` (${hint})`}`);
   }
   const before = error instanceof DialectError ? text.slice(0, error.offset) : '';
   return new Error(`${file}:${line + countLineBreaks(before)}: ${messageOf(error)}`);

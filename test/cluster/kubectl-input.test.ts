@@ -1,12 +1,14 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { readInput } from '../../src/cli/input.ts';
 import { printYaml } from '../../src/manifests/dialect.ts';
 import { joinDocuments, splitDocuments } from '../../src/manifests/documents.ts';
 import { parseManifests } from '../../src/manifests/parse.ts';
 import { parseJson } from '../../src/object/json.ts';
+import { installBinary } from '../support/binaries.ts';
+import { cli } from '../support/cli.ts';
 import { useCluster } from '../support/cluster.ts';
 
 // The expected values are never written here: they are what kubectl sends and the API server stores.
@@ -135,3 +137,41 @@ test.each(readdirSync(CASES).filter((name) => !/^(crd|\.)/.test(name)))(
     expect(manifests.map(({ object }) => contentOf(object))).toEqual(await stored(undefined, file));
   },
 );
+
+const diff = (args, input = undefined) =>
+  cli(['diff', '-n', cluster.ns, ...args], { input, kubeconfig: cluster.plane.kubeconfig });
+
+test('diff finds nothing in the files that kubectl applied', async () => {
+  await kubectl(['apply', '-n', cluster.ns, '-f', CASES]);
+  expect(await diff(['-f', CASES])).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('diff tells 64-bit integers apart by their last digit, and prints it', async () => {
+  const manifest = (digit) => `${HEAD}spec:\n  a: 922337203685477580${digit}\n`;
+  await kubectl(['apply', '-n', cluster.ns, '-f', '-'], manifest(7));
+  for (const output of ['text', 'json']) {
+    const { code, stdout } = await diff(['-f', '-', '-o', output], manifest(6));
+    expect(code).toBe(1);
+    expect(stdout).toContain('9223372036854775806');
+    expect(stdout).toContain('9223372036854775807');
+  }
+  expect(await diff(['-f', '-', '-o', 'manifests'], manifest(7))).toMatchObject({
+    code: 0,
+    stdout: manifest(7),
+  });
+});
+
+test('diff -k compares what kubectl apply -k applies', async () => {
+  const folder = cluster.plane.file('overlay');
+  mkdirSync(folder);
+  writeFileSync(
+    join(folder, 'kustomization.yaml'),
+    'configMapGenerator:\n- {name: built, literals: [a=b]}\n',
+  );
+  const env = { PATH: dirname(await installBinary('kubectl')) };
+  const run = () =>
+    cli(['diff', '-n', cluster.ns, '-k', folder], { kubeconfig: cluster.plane.kubeconfig, env });
+  expect(await run()).toMatchObject({ code: 1, stdout: expect.stringContaining('built-') });
+  await kubectl(['apply', '-n', cluster.ns, '-k', folder]);
+  expect(await run()).toMatchObject({ code: 0 });
+});
