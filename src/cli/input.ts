@@ -19,7 +19,7 @@ export async function readInput(flags: InputFlags, wanted?: (kind: string) => bo
 }
 
 /** The documents behind each `-f`. */
-export async function readDocuments(paths: string[]): Promise<Document[]> {
+async function readDocuments(paths: string[]): Promise<Document[]> {
   if (paths.length === 0) throw new Error('name the manifests with -f, --filename or with -k, --kustomize');
   return (await readSources(paths)).flatMap(splitDocuments);
 }

@@ -17,19 +17,13 @@ export interface InputFlags {
 /** The options that `readInput` reads. */
 export function inputOptions(command: Command): Command {
   return command
-    .addOption(fileOption().makeOptionMandatory(false))
+    .option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated', collect)
     .addOption(
       new Option('-k, --kustomize <folder>', 'a Kustomize folder, built by kubectl or kustomize').conflicts(
         'filename',
       ),
     )
     .addOption(new Option('-R, --recursive', 'as in kubectl; subfolders are always read').hideHelp());
-}
-
-export function fileOption(): Option {
-  return new Option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated')
-    .argParser(collect)
-    .makeOptionMandatory();
 }
 
 export function collect(value: string, earlier: string[] | undefined): string[] {
