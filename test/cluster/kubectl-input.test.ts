@@ -168,7 +168,7 @@ test('diff -k compares what kubectl apply -k applies', async () => {
     join(folder, 'kustomization.yaml'),
     'configMapGenerator:\n- {name: built, literals: [a=b]}\n',
   );
-  const env = { PATH: dirname(await installBinary('kubectl')) };
+  const env = { PATH: dirname(await installBinary('kubectl')), HOME: cluster.plane.file('home') };
   const run = () =>
     cli(['diff', '-n', cluster.ns, '-k', folder], { kubeconfig: cluster.plane.kubeconfig, env });
   expect(await run()).toMatchObject({ code: 1, stdout: expect.stringContaining('built-') });
