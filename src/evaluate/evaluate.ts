@@ -60,7 +60,7 @@ function intentOf(derive: () => Exposure | undefined, view: ClusterView): Intent
 
 function expose(asked: Exposure, view: ClusterView): Intent {
   const provider = providerOf(asked, view);
-  const unprotected = ignoredAccessControl(asked, provider);
+  const unprotected = ignoredAccessControl(asked, view);
   // argocd-operator would write an ArgoCD's own Ingress anyway, so there the problem can only be told.
   if (unprotected && !asked.isUpstreams) return { is: 'refused', problem: unprotected };
 
@@ -70,7 +70,7 @@ function expose(asked: Exposure, view: ClusterView): Intent {
   const problems = [
     ...(unprotected ? [unprotected] : []),
     ...problemsOf(exposure, view),
-    ...provider.validate(exposure, view),
+    ...(provider.validate?.(exposure, view) ?? []),
   ];
   return { is: 'exposed', exposure, children: desiredOf(exposure, view), problems };
 }

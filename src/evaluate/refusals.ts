@@ -2,7 +2,7 @@
 import { CLASS_ANNOTATION } from '../api/names.ts';
 import { Refusal } from '../api/problem.ts';
 import { ENDPOINTS } from '../exposure/endpoints.ts';
-import { type Exposure, isThrough, terminationOf } from '../exposure/model.ts';
+import { carrierAnnotations, type Exposure, isThrough, terminationOf } from '../exposure/model.ts';
 import { literalPrefix } from '../exposure/urls.ts';
 import { quote } from '../object/text.ts';
 import { MAKE_INSECURE } from '../providers/generic.ts';
@@ -25,13 +25,22 @@ export function refuseIfUnworkable(exposure: Exposure): void {
   }
 }
 
-function checkIngress({ carrier, annotations, endpoint, fields }: Exposure<'ingress'>): void {
+function checkIngress(exposure: Exposure<'ingress'>): void {
+  const { carrier, annotations, endpoint, fields, grpc, ownServices } = exposure;
+  const { passthrough } = readIngress(carrierAnnotations(exposure));
   const legacy = annotations[CLASS_ANNOTATION];
   if (legacy !== undefined && carrier.className !== undefined && legacy !== carrier.className) {
     const cause = `${quote(carrier.className)} contradicts the annotation ${CLASS_ANNOTATION}: ${quote(legacy)}`;
     throw new Refusal(fields.className, 'InvalidSpec', `${cause}; remove one of them`);
   }
-  if (endpoint === 'webhook' && readIngress(annotations).passthrough) {
+  if (grpc && !passthrough && !ownServices.grpc) {
+    throw new Refusal(
+      ['spec', 'grpc'],
+      'NotSupported',
+      'this Ingress cannot route by content type; use spec.gateway, or a host of its own with endpoint: grpc, or "argocd --grpc-web"',
+    );
+  }
+  if (endpoint === 'webhook' && passthrough) {
     throw new Refusal(
       fields.annotations,
       'WebhookTooWide',

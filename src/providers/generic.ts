@@ -1,5 +1,5 @@
 // For a controller that has no provider, and for `provider: none`.
-import { problemAt, type Problem, Refusal } from '../api/problem.ts';
+import { problemAt, type Problem } from '../api/problem.ts';
 import { NGINX_BACKEND_PROTOCOL } from '../exposure/endpoints.ts';
 import { carrierAnnotations, type Exposure, isThrough } from '../exposure/model.ts';
 import type { Provider } from './provider.ts';
@@ -13,20 +13,6 @@ const ASKS_FOR_TLS =
 export const generic: Provider = {
   name: 'none',
   controllers: [],
-  decorate(exposure) {
-    if (
-      exposure.grpc &&
-      isThrough(exposure, 'ingress') &&
-      !('nginx.ingress.kubernetes.io/ssl-passthrough' in exposure.annotations)
-    ) {
-      throw new Refusal(
-        ['spec', 'grpc'],
-        'NotSupported',
-        'an Ingress cannot route by content type; use spec.gateway, or a host of its own with endpoint: grpc',
-      );
-    }
-    return exposure;
-  },
   validate: (exposure) => (isThrough(exposure, 'ingress') ? protocolProblems(exposure) : []),
 };
 

@@ -15,15 +15,20 @@ export interface IngressBehaviour {
   rewrite?: { annotation: string; to?: string };
 }
 
-/** What one ingress controller or gateway needs, and what it cannot do. */
-export interface Provider {
-  name: ProviderName;
+/** An ingress controller or a gateway that can be told from others. */
+export interface Controller {
+  name: string;
   /** An IngressClass's `controller`, or a GatewayClass's `controllerName`. */
   controllers: string[];
-  /** Class names that mean this provider where no class object can be seen. */
+  /** Class names that mean this controller where no class object can be seen. */
   classNames?: string[];
   /** Matches the keys of its annotations that restrict who may reach Argo CD. */
   accessControl?: RegExp;
+}
+
+/** What one controller needs, and what it cannot do. */
+export interface Provider extends Controller {
+  name: ProviderName;
   /** Matches the keys of the annotations that it reads on Argo CD's own Service. The cache keeps only these. */
   serviceAnnotations?: RegExp;
   readIngress?(annotations: StringMap): IngressBehaviour;
@@ -32,5 +37,5 @@ export interface Provider {
   /** Adds just what traffic needs, or throws a `Refusal`. An ArgoCD's own Ingresses are never decorated. */
   decorate?(exposure: Exposure, view: ClusterView): Exposure;
   /** What is wrong with an exposure as it will be written. */
-  validate(exposure: Exposure, view: ClusterView): Problem[];
+  validate?(exposure: Exposure, view: ClusterView): Problem[];
 }

@@ -5,33 +5,43 @@ import type { Exposure } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { textAt } from '../object/path.ts';
 import type { KubeObject, StringMap } from '../object/types.ts';
+import { aws } from './aws.ts';
 import { generic } from './generic.ts';
-import type { IngressBehaviour, Provider } from './provider.ts';
+import { gke } from './gke.ts';
+import { ingressNginx } from './ingress-nginx.ts';
+import { openshift } from './openshift.ts';
+import { OTHER_CONTROLLERS } from './other-controllers.ts';
+import type { Controller, IngressBehaviour, Provider } from './provider.ts';
+import { traefik } from './traefik.ts';
 
-export const PROVIDERS: Provider[] = [generic];
+/** Where two read the same thing from an Ingress the later counts, so Traefik's unreadable rewrite is first. */
+export const PROVIDERS: Provider[] = [traefik, ingressNginx, openshift, aws, gke];
+
+export const CONTROLLERS: Controller[] = [...PROVIDERS, ...OTHER_CONTROLLERS];
 
 /** The user's choice, or else the one for the controller of the exposure's class. */
 export function providerOf(exposure: Exposure, view: ClusterView): Provider {
-  const { carrier } = exposure;
-  const name = exposure.provider ?? (carrier.kind === 'route' ? 'openshift' : undefined);
-  if (name) return PROVIDERS.find((provider) => provider.name === name) ?? generic;
-  if (carrier.kind === 'gateway') {
-    const providers = new Set(carrier.parentRefs.map((ref) => providerOfGateway(gatewayOf(ref, view), view)));
-    const [first = generic] = providers;
-    return providers.size === 1 ? first : generic;
-  }
-  const className = ingressClassOf(
-    carrier.kind === 'ingress' ? carrier.className : undefined,
-    exposure.annotations,
-    view,
-  );
-  return recognise(className, textAt(view.find(INGRESS_CLASS, className ?? ''), ['spec', 'controller']));
+  return providerNamed(exposure.provider ?? controllerOf(exposure, view)?.name);
 }
 
 export function providerOfGateway(gateway: KubeObject | undefined, view: ClusterView): Provider {
-  const className = textAt(gateway, ['spec', 'gatewayClassName']);
-  if (!className) return generic;
-  return recognise(className, textAt(view.find(GATEWAY_CLASS, className), ['spec', 'controllerName']));
+  return providerNamed(controllerOfGateway(gateway, view)?.name);
+}
+
+/** What will really serve an exposure, if that is known. A class that can be seen outranks `provider`. */
+export function controllerOf(exposure: Exposure, view: ClusterView): Controller | undefined {
+  const { carrier, annotations } = exposure;
+  if (carrier.kind === 'route') return openshift;
+  const stated = PROVIDERS.find(({ name }) => name === exposure.provider);
+  if (carrier.kind === 'gateway') {
+    const [first, ...others] = carrier.parentRefs.map((ref) =>
+      controllerOfGateway(gatewayOf(ref, view), view),
+    );
+    return (others.every((other) => other === first) ? first : undefined) ?? stated;
+  }
+  const className = ingressClassOf(carrier.className, annotations, view) ?? '';
+  const controller = textAt(view.find(INGRESS_CLASS, className), ['spec', 'controller']);
+  return controller ? (withController(controller) ?? stated) : (stated ?? withClassName(className));
 }
 
 /** The class that an Ingress with this field and these annotations belongs to. */
@@ -63,8 +73,21 @@ export function isServiceAnnotationRead(key: string): boolean {
   return PROVIDERS.some(({ serviceAnnotations }) => serviceAnnotations?.test(key));
 }
 
-function recognise(className: string | undefined, controller: string | undefined): Provider {
-  const fits = ({ controllers, classNames = [] }: Provider): boolean =>
-    controller ? controllers.includes(controller) : classNames.includes(className ?? '');
-  return PROVIDERS.find(fits) ?? generic;
+function controllerOfGateway(gateway: KubeObject | undefined, view: ClusterView): Controller | undefined {
+  const className = textAt(gateway, ['spec', 'gatewayClassName']);
+  if (!className) return undefined;
+  const controller = textAt(view.find(GATEWAY_CLASS, className), ['spec', 'controllerName']);
+  return controller ? withController(controller) : withClassName(className);
+}
+
+function withController(name: string): Controller | undefined {
+  return CONTROLLERS.find(({ controllers }) => controllers.includes(name));
+}
+
+function withClassName(name: string): Controller | undefined {
+  return CONTROLLERS.find(({ classNames }) => classNames?.includes(name));
+}
+
+function providerNamed(wanted: string | undefined): Provider {
+  return PROVIDERS.find(({ name }) => name === wanted) ?? generic;
 }
