@@ -1,15 +1,7 @@
 import { printable } from '../object/text.ts';
 import type { Result } from './judge/judge.ts';
 import type { Verdict } from './judge/verdict.ts';
-import type { Hints } from './target.ts';
-
-/** A parent, or one of an ArgoCD's endpoints, that has no URL to try. */
-export interface Unchecked {
-  parent: NonNullable<Hints['parent']>;
-  /** `fail` if the parent is at fault, `error` if the URL just cannot be known. */
-  result: 'fail' | 'error';
-  cause: string;
-}
+import type { Unchecked } from './target.ts';
 
 export interface Report {
   results: Result[];
@@ -27,8 +19,15 @@ const MARKS = {
 
 export function summaryOf({ results, unchecked }: Report): Record<'passed' | 'failed' | 'errors', number> {
   const passed = results.filter(isWorking).length;
-  const errors = unchecked.filter(({ result }) => result === 'error').length;
-  return { passed, failed: results.length - passed + unchecked.length - errors, errors };
+  const count = (wanted: Unchecked['result']): number =>
+    unchecked.filter(({ result }) => result === wanted).length;
+  return { passed, failed: results.length - passed + count('fail'), errors: count('error') };
+}
+
+/** A run that tried nothing must not pass. */
+export function exitCodeOf(report: Report): number {
+  const { passed, failed, errors } = summaryOf(report);
+  return errors > 0 || passed + failed === 0 ? 2 : Number(failed > 0);
 }
 
 function isWorking({ verdicts }: Result): boolean {
@@ -50,9 +49,9 @@ export function jsonReport(report: Report): string {
 export function textReport(report: Report, paint: Paint): string {
   const blocks = [
     ...report.results.map((result) => resultLines(result, paint)),
-    ...report.unchecked.map(({ parent, cause }) => [
+    ...report.unchecked.map(({ parent, result, cause }) => [
       paint('bold', printable(nameOf(parent))),
-      `  ${paint('red', 'no URL to try')}: ${printable(cause)}`,
+      `  ${paint(result === 'skip' ? 'dim' : 'red', 'no URL to try')}: ${printable(cause)}`,
     ]),
   ];
   const { passed, failed, errors } = summaryOf(report);

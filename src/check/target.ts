@@ -10,6 +10,8 @@ export interface Target {
   plainHttp?: PlainHttp;
   /** Further paths of this host that must reach the server. */
   extraPaths: string[];
+  /** Only `extraPaths` are routed, and not the server as a whole. */
+  isPathsOnly?: boolean;
   /** How a webhook's path is meant to be matched. Unset where the host is meant to serve more of Argo CD. */
   webhookOnly?: 'exact' | 'prefix';
   hints: Hints;
@@ -34,6 +36,19 @@ export interface Hints {
   address?: string;
   /** Why the parent is not Ready. */
   notReady?: string;
+}
+
+/** A parent, or one of its hosts, that has no URL to try. */
+export interface Unchecked {
+  parent: NonNullable<Hints['parent']>;
+  /** `fail` if the parent is at fault, `error` if the URL cannot be known, and `skip` if there is none by design. */
+  result: 'fail' | 'error' | 'skip';
+  cause: string;
+}
+
+export interface Plan {
+  targets: Target[];
+  unchecked: Unchecked[];
 }
 
 export const WEBHOOK_PATH = '/api/webhook';

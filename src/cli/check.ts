@@ -1,10 +1,12 @@
 import { styleText } from 'node:util';
 import pLimit from 'p-limit';
 import { loadTrust, parseAddress, parsePort, parseTimeoutMs, parseUrl } from '../check/options.ts';
-import { jsonReport, summaryOf, textReport, type Unchecked } from '../check/report.ts';
+import { exitCodeOf, jsonReport, textReport } from '../check/report.ts';
 import { type CheckOptions, checkTarget } from '../check/run.ts';
-import { type Target, targetOfUrl } from '../check/target.ts';
+import { type Plan, targetOfUrl } from '../check/target.ts';
 import type { ClusterFlags } from '../kube/kubeconfig.ts';
+import { USER_AGENT } from './version.ts';
+import { warn } from './warn.ts';
 
 export interface CheckFlags extends ClusterFlags {
   namespace?: string;
@@ -29,7 +31,7 @@ export async function check(name: string | undefined, flags: CheckFlags): Promis
     caFile: flags.caFile,
     trust: loadTrust(flags.caFile),
   };
-  const { targets, unchecked } = findTargets(name, flags);
+  const { targets, unchecked } = await planFor(name, flags);
   const results = await pLimit(TARGETS_AT_ONCE).map(targets, (target) => checkTarget(target, options));
 
   const report = { results, unchecked };
@@ -39,15 +41,19 @@ export async function check(name: string | undefined, flags: CheckFlags): Promis
       ? jsonReport(report)
       : textReport(report, (style, text) => (hasColors ? styleText(style, text) : text)),
   );
-  const { failed, errors } = summaryOf(report);
-  process.exitCode = errors > 0 ? 2 : Number(failed > 0);
+  process.exitCode = exitCodeOf(report);
 }
 
-function findTargets(
-  name: string | undefined,
-  flags: CheckFlags,
-): { targets: Target[]; unchecked: Unchecked[] } {
-  if (flags.url === undefined) throw new Error('give --url');
-  if (name !== undefined) throw new Error('give a name or --url, not both');
-  return { targets: [targetOfUrl(parseUrl(flags.url), flags)], unchecked: [] };
+async function planFor(name: string | undefined, flags: CheckFlags): Promise<Plan> {
+  if (flags.url !== undefined) {
+    if (name !== undefined) throw new Error('give a name or --url, not both');
+    return { targets: [targetOfUrl(parseUrl(flags.url), flags)], unchecked: [] };
+  }
+  if (flags.endpoint ?? flags.grpc) {
+    throw new Error('--endpoint and --grpc go with --url; a parent says what it serves');
+  }
+
+  // --url has no use for the Kubernetes client, and does not wait for it to load.
+  const { readPlan } = await import('../check/parents/read.ts');
+  return readPlan({ ...flags, name, userAgent: USER_AGENT }, warn);
 }

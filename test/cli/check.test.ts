@@ -96,12 +96,18 @@ describe('a healthy host', () => {
     expect(new Set(requests.map(({ host }) => host))).toEqual(new Set([HOST]));
   });
 
-  test('a silent plain-HTTP port does not hold it up', async () => {
-    const [port, silent] = [await serve(argoCd()), await listen(net.createServer())];
-    const { code, target } = await check([...flagsFor(port), '--http-port', `${silent}`, '--timeout', '600']);
+  test('a closed plain-HTTP port is no fault', async () => {
+    const [port, [closed]] = [await serve(argoCd()), await freePorts(1)];
+    const { code, target } = await check([...flagsFor(port), '--http-port', `${closed}`]);
     expect(resultsOf(target)['plain-http']).toBe('pass');
     expect(code).toBe(0);
   });
+});
+
+test('a plain-HTTP port that serves Argo CD slowly is still found', async () => {
+  const slow = await listen(http.createServer((...exchange) => setTimeout(argoCd(), 1000, ...exchange)));
+  const { faults } = await check([...flagsFor(await serve(argoCd())), '--http-port', `${slow}`]);
+  expect(faults).toEqual({ 'plain-http': 'ServedOverPlainHTTP' });
 });
 
 describe('a blank UI', () => {

@@ -1,14 +1,22 @@
 // `check` against a real Argo CD behind a real Traefik. Every request goes to loopback.
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { createServer } from 'node:https';
 import { GATEWAY_CRDS } from '../fixtures/crds.ts';
-import { ingressTo, serverService } from '../fixtures/objects.ts';
+import {
+  argocd,
+  cmdParams,
+  exposure,
+  ingressTo,
+  serverDeployment,
+  serverIngress,
+  serverService,
+} from '../fixtures/objects.ts';
 import { ref } from '../support/api.ts';
 import { ArgoCd, canRunServer } from '../support/argocd.ts';
 import { ARGOCD_VERSION } from '../support/binaries.ts';
-import { check, everywhere, resultsOf } from '../support/check.ts';
+import { check, everywhere, faultsOf, resultsOf } from '../support/check.ts';
 import { useCluster } from '../support/cluster.ts';
 import { EXPOSURE_CRD, SMALL_ARGOCD_CRD, withReal } from '../support/crds.ts';
 import { backService, canRunTraefik, Traefik } from '../support/traefik.ts';
@@ -265,6 +273,159 @@ const redirect = (port) => ({
         expect(code).toBe(0);
         await logsIn(target.login);
       });
+    });
+  });
+
+  describe('parents', () => {
+    const checkIn = (args = [], kubeconfig = cluster.plane.kubeconfig) =>
+      check([...args, '-n', cluster.ns, ...flags(), '--address', `127.0.0.1:${traefik.httpsPort}`], {
+        kubeconfig,
+      });
+    /** Traefik takes a moment to follow the cluster. */
+    const settles = (args, expected, kubeconfig = undefined) =>
+      eventually(async () => {
+        const result = await checkIn(args, kubeconfig);
+        expect(result).toMatchObject(expected);
+        return result;
+      }, 40_000);
+
+    // Tests leave their routes behind, so each has hosts of its own.
+    const host = (name) => `${name}-${cluster.ns}.example.com`;
+    const secure = (fields = {}) => ({ parentRefs: traefik.parentRefs('websecure'), ...fields });
+    const expose = (name, fields) =>
+      cluster.api.create(
+        exposure(cluster.ns, { argocd: 'argocd', hosts: [host(name)], gateway: secure(), ...fields }, name),
+      );
+    const seesReady = (parent, status = 'True') =>
+      cluster.seesCondition(parent, { type: 'Ready', status }, 40_000);
+
+    async function serve(server) {
+      await cluster.api.create(serverService(cluster.ns));
+      await backService(cluster.api, cluster.ns, 'argocd-server', server.port);
+      await cluster.start({ args: [] });
+    }
+    async function instance(server, fields = {}) {
+      await serve(server);
+      return cluster.api.create(argocd(cluster.ns, { server: { insecure: server.insecure, ...fields } }));
+    }
+    afterEach(async () => {
+      for (const kind of ['ArgoCDExposure', 'ArgoCD']) {
+        for (const parent of await cluster.api.list(ref(kind, cluster.ns))) await cluster.api.delete(parent);
+      }
+    });
+
+    test('a namespace: every host of every parent, as far as each was asked for', async () => {
+      const ingress = serverIngress({ ingressClassName: 'traefik', tls: [{}] }, { host: host('own') });
+      await instance(servers.insecure, ingress.server);
+      await backService(cluster.api, cluster.ns, 'ui-h2c', servers.insecure.port, ['grpc']);
+      await expose('ui', {
+        hosts: [host('ui'), host('second')],
+        grpc: true,
+        gateway: secure({ httpRedirect: { parentRefs: traefik.parentRefs('web') } }),
+      });
+      await expose('hooks', { endpoint: 'webhook', extraPaths: ['/api/dex/callback', '/api/badge'] });
+      await expose('shared', { endpoint: 'webhook', hosts: [host('ui')] });
+      await expose('badge', { path: '/api/badge' });
+
+      const { report } = await settles([], { code: 0, report: { summary: { passed: 6 } } });
+      const at = (name, path = '') => `https://${host(name)}:${traefik.httpsPort}${path}`;
+      const oneHost = { 'plain-http': 'pass', api: 'pass', 'grpc-web': 'pass', grpc: 'pass' };
+      expect(
+        Object.fromEntries(report.targets.map((target) => [target.url, resultsOf(target)])),
+      ).toMatchObject({
+        [`https://${host('own')}`]: { api: 'pass', grpc: 'skip' },
+        [at('ui')]: oneHost,
+        [at('second')]: oneHost,
+        [at('hooks', '/api/webhook')]: { webhook: 'pass', 'extra-path': 'pass', 'webhook-only': 'pass' },
+        [at('ui', '/api/webhook')]: { webhook: 'pass', 'webhook-only': 'skip' },
+        [at('badge', '/api/badge')]: { 'extra-path': 'pass' },
+      });
+      // Checked by name, a webhook still knows whom it shares its host with.
+      expect(await checkIn(['argocdexposure/shared'])).toMatchObject({
+        code: 0,
+        report: { summary: { passed: 1 } },
+      });
+    });
+
+    test('a wrong backendTLS.hostname is Ready, fails the check, and passes after the cure', async () => {
+      await instance(servers.tls);
+      await cluster.api.create({
+        ...cluster.ref('ConfigMap', 'ca'),
+        data: { 'ca.crt': argo.certificate.cert },
+      });
+      const backendTLS = { hostname: 'wrong.internal', caCertificateRefs: [{ name: 'ca' }] };
+      const parent = await expose('ui', { gateway: secure({ backendTLS }) });
+      await seesReady(parent);
+      const { faults } = await settles(['ui'], { code: 1, faults: { api: 'BackendTLS' } });
+      expect(faults).toEqual(everywhere('BackendTLS'));
+
+      await cluster.api.patch(parent, { spec: { gateway: { backendTLS: { hostname: 'argocd-server' } } } });
+      await settles(['ui'], { code: 0 });
+    });
+
+    test("a deleted or mistyped Gateway's 404 gets the parent's message as its cause", async () => {
+      await instance(servers.insecure);
+      const parent = await expose('ui', {
+        gateway: { parentRefs: [{ name: 'egde', namespace: 'default' }] },
+      });
+      const { message } = await seesReady(parent, 'False');
+      const { code, target } = await checkIn(['ui']);
+      expect(faultsOf(target)).toEqual({ status: 'NotReady', ...everywhere('NoRoute') });
+      expect(target.checks.find(({ check }) => check === 'api').cause).toBe(message);
+      expect(code).toBe(1);
+    });
+
+    test('a change from server to webhook that has not taken effect shows the server', async () => {
+      await instance(servers.insecure);
+      const parent = await expose('ui');
+      await settles(['ui'], { code: 0 });
+      await cluster.operators[0].stop();
+      await cluster.api.patch(parent, { spec: { endpoint: 'webhook' } });
+      expect((await checkIn(['ui'])).faults).toEqual({ 'webhook-only': 'ServerExposed' });
+    });
+
+    test('a refused exposure has no URL, and fails with the refusal', async () => {
+      await instance(servers.tls);
+      const { message } = await seesReady(await expose('ui'), 'False');
+      expect(await checkIn(['ui'])).toMatchObject({
+        code: 1,
+        report: { targets: [], unchecked: [{ result: 'fail', cause: message }] },
+      });
+    });
+
+    test('a user who may read only the exposure gets the discovered root path from its status', async () => {
+      await serve(servers.rootpath);
+      await cluster.api.create(serverDeployment(cluster.ns));
+      await cluster.api.create(
+        cmdParams(cluster.ns, { 'server.insecure': 'true', 'server.rootpath': '/tools' }),
+      );
+      await seesReady(await expose('ui', { argocd: undefined, service: { name: 'argocd-server' } }));
+
+      const rbac = (kind) => ref(kind, cluster.ns, 'reader', 'rbac.authorization.k8s.io/v1');
+      const rules = [{ apiGroups: ['argocd-ingress.dev'], resources: ['argocdexposures'], verbs: ['get'] }];
+      await cluster.api.create({ ...rbac('Role'), rules });
+      await cluster.api.create({
+        ...rbac('RoleBinding'),
+        roleRef: { kind: 'Role', name: 'reader' },
+        subjects: [{ kind: 'ServiceAccount', name: 'reader', namespace: cluster.ns }],
+      });
+      const reader = cluster.plane.writeKubeconfig({
+        user: { token: await cluster.plane.tokenFor(cluster.ns, 'reader') },
+      });
+
+      const expected = { code: 0, target: { url: `https://${host('ui')}:${traefik.httpsPort}/tools` } };
+      await settles(['ui'], expected);
+      await settles(['ui'], expected, reader);
+      expect(await checkIn([], reader)).toEqual({ code: 2, stderr: expect.stringContaining('forbidden') });
+    });
+
+    test('with nothing to check, it exits with 2', async () => {
+      const refusal = (text) => ({ code: 2, stderr: expect.stringContaining(text) });
+      expect(await checkIn()).toEqual(refusal('has no ArgoCD or ArgoCDExposure'));
+      await cluster.api.create(argocd(cluster.ns));
+      expect(await checkIn(['argocd'])).toEqual(refusal('argocd enables no Ingress'));
+      expect(await checkIn(['other'])).toEqual(refusal('named "other"'));
+      expect(await checkIn(['ingress/argocd'])).toEqual(refusal('is not NAME'));
     });
   });
 });

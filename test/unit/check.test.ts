@@ -181,6 +181,7 @@ describe('a parent that is not Ready', () => {
 
 test.each([
   [{ hasArgoCD: true, carrier: 'gateway' }, /spec\.server\.insecure: true.*spec\.gateway\.backendTLS/],
+  [{ carrier: 'gateway', serverTls: false }, /spec\.service\.tls: true and set spec\.gateway\.backendTLS/],
   [{ carrier: 'route' }, /argocd-cmd-params-cm.*spec\.route\.termination/],
 ])('the cure of a redirect loop names the fields of %j', (hints, cure) => {
   const loop = reply(307, { location: `${ORIGIN}/`, loops: true });

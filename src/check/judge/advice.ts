@@ -229,11 +229,14 @@ function makeInsecure({ hasArgoCD }: Hints): string {
 }
 
 function speakTls(hints: Hints): string {
-  return byCarrier(hints, {
+  const onCarrier = byCarrier(hints, {
     gateway: 'set spec.gateway.backendTLS',
     route: 'set spec.route.termination: reencrypt',
     other: 'make the proxy speak HTTPS to the server (backend-protocol: HTTPS, or a BackendTLSPolicy)',
   });
+  return hints.serverTls === false && !hints.hasArgoCD
+    ? `set spec.service.tls: true and ${onCarrier}`
+    : onCarrier;
 }
 
 function setFlag(target: Target, flag: 'rootpath' | 'basehref'): string {

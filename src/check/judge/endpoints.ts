@@ -86,7 +86,7 @@ const webhookOnly: Judge = (target, seen) => {
   if (!target.webhookOnly) return skip('webhook-only', 'this host is meant to serve more of Argo CD');
   const answers = {
     'the UI': isArgoCDPage(seen.ui) || isMissingPage(seen.ui),
-    'the API': restVersionOf(seen.api),
+    'the API': restVersionOf(seen.api) && !target.extraPaths.includes(`${rootOf(target)}/api/version`),
     'gRPC-Web': grpcVersionOf(seen.grpcWeb),
     gRPC: grpcVersionOf(seen.grpc),
   };
@@ -96,7 +96,7 @@ const webhookOnly: Judge = (target, seen) => {
     const judge = target.webhookOnly === 'exact' ? fail : warn;
     return judge('webhook-only', 'paths below the webhook reach the gRPC-Web dispatcher', 'WebhookPrefix');
   }
-  const isUnknown = [seen.ui, seen.api, seen.grpcWeb, seen.belowWebhook].some(
+  const isUnknown = [seen.ui, seen.api, seen.grpcWeb, seen.grpc, seen.belowWebhook].some(
     (reply) => reply && 'error' in reply && reply.error === 'timeout',
   );
   return isUnknown

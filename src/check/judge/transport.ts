@@ -20,7 +20,7 @@ export function transportVerdicts(target: Target, seen: Observations): Verdict[]
   const { ip, port, certificate } = connection;
   const connected = [named, pass('connection', `${ip}, port ${port}`)];
   if (!certificate) return [...connected, warn('certificate', 'none: the URL is plain HTTP', 'NoTLS')];
-  const plain = target.endpoint === 'grpc' ? [] : [plainHttpVerdict(target, seen)];
+  const plain = target.endpoint === 'grpc' || target.isPathsOnly ? [] : [plainHttpVerdict(target, seen)];
   return [...connected, ...certificateVerdicts(certificate, seen.at), ...plain];
 }
 

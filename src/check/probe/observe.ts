@@ -17,7 +17,7 @@ export interface ProbeOptions {
 
 /** The one method that needs no login. */
 const VERSION_METHOD = '/version.VersionService/Version';
-/** How long a port or protocol that may rightly be silent is waited for, once all else has answered. */
+/** How long a port or a protocol that may rightly be silent is waited for. */
 const GRACE_MS = 400;
 
 type Probes = { [Name in keyof Replies]?: Promise<Replies[Name]> };
@@ -63,16 +63,18 @@ function start(target: Target, peer: Peer): { required: Probes; optional: Probes
     attempt(peer.signal, () => send(withPath(url, path), peer));
   if (endpoint === 'grpc') return { required: { grpc: to(VERSION_METHOD, callGrpc) }, optional: {} };
 
-  const required: Probes = {
-    health: to(`${root}/healthz`, getData),
-    extraPaths: settle(Object.fromEntries(target.extraPaths.map((path) => [path, to(path, callGrpcWeb)]))),
-  };
+  const extraPaths = settle(
+    Object.fromEntries(target.extraPaths.map((path) => [path, to(path, callGrpcWeb)])),
+  );
+  if (target.isPathsOnly) return { required: { extraPaths }, optional: {} };
+
+  const required: Probes = { extraPaths, health: to(`${root}/healthz`, getData) };
   const optional: Probes = {};
   if (endpoint === 'server' || target.webhookOnly) {
     required.ui = to(`${root}/`, getPage);
     required.api = to(`${root}/api/version`, getData);
     required.grpcWeb = to(root + VERSION_METHOD, callGrpcWeb);
-    (target.grpc ? required : optional).grpc = to(VERSION_METHOD, callGrpc);
+    (target.grpc || target.webhookOnly ? required : optional).grpc = to(VERSION_METHOD, callGrpc);
   }
   if (endpoint === 'server') {
     required.webhook = to(root + WEBHOOK_PATH, postEmptyEvent);
@@ -84,17 +86,17 @@ function start(target: Target, peer: Peer): { required: Probes; optional: Probes
     required.webhook = to(url.pathname, postEmptyEvent);
     if (target.webhookOnly) required.belowWebhook = to(url.pathname + VERSION_METHOD, callGrpcWeb);
   }
-  if (plainHttp) {
-    (plainHttp.expected === 'private' ? optional : required).plainHttp = overPlainHttp(target, {
-      ...peer,
-      port: plainHttp.port,
-    });
-  }
+  if (plainHttp) required.plainHttp = overPlainHttp(target, { ...peer, port: plainHttp.port });
   return { required, optional };
 }
 
-function overPlainHttp(target: Target, peer: Peer): Promise<Reply> {
+async function overPlainHttp(target: Target, peer: Peer): Promise<Reply> {
   const origin = new URL(`http://${target.url.hostname}:${peer.port}`);
+  if (target.plainHttp?.expected === 'private') {
+    // Many firewalls drop port 80, and a healthy host must not wait for that. An open port gets the full time.
+    const opened = await attempt(AbortSignal.timeout(GRACE_MS), () => inspect(origin, peer));
+    if (isFailure(opened)) return opened;
+  }
   return attempt(peer.signal, () =>
     target.endpoint === 'server'
       ? getData(withPath(origin, `${rootOf(target)}/api/version`), peer)
