@@ -1,12 +1,23 @@
 import { loadAll } from 'js-yaml';
 import { GATEWAY_CRDS } from '../../test/fixtures/crds.ts';
-import { argocd, exposure, ingressTo, serverIngress, serverService } from '../../test/fixtures/objects.ts';
+import {
+  argocd,
+  cmdParams,
+  exposure,
+  gateway,
+  ingressClass,
+  ingressTo,
+  serverDeployment,
+  serverIngress,
+  serverService,
+} from '../../test/fixtures/objects.ts';
 import { ref } from '../../test/support/api.ts';
 import { cli } from '../../test/support/cli.ts';
 import { ControlPlane } from '../../test/support/control-plane.ts';
 import { EXPOSURE_CRD, installCrds, SMALL_ARGOCD_CRD, withReal } from '../../test/support/crds.ts';
 import { sleep } from '../../test/support/wait.ts';
 import {
+  cpuMs,
   follow,
   median,
   peakMemoryMiB,
@@ -36,8 +47,9 @@ export const PARENTS = {
   },
   ArgoCDExposure: {
     childKind: 'HTTPRoute',
+    isDiscovered: true,
     make: (index) => {
-      const service = { name: `cd-${index}-server`, port: 80, tls: false };
+      const service = { name: `cd-${index}-server` };
       return exposure(
         'fleet',
         { service, hosts: [host(index)], gateway: { parentRefs: [{ name: 'edge' }] } },
@@ -55,6 +67,7 @@ export async function benchFleet({ kind, size, unrelated = 0, rounds = 3 }) {
     const fleet = await populate(plane, PARENTS[kind], size, unrelated);
     const operator = await converge(plane, fleet, rounds);
     await edit(plane, fleet);
+    if (fleet.isDiscovered) await touchGateway(plane, operator);
     await restart(plane, operator, size);
   } finally {
     await plane.stop();
@@ -69,15 +82,28 @@ async function populate(plane, { make, ...traits }, size, unrelated) {
   ];
   await installCrds(api, EXPOSURE_CRD, ...crds.map((rows) => rows.at(-1)[1]));
   await plane.createNamespace('fleet');
-  await sixteenAtATime(range(size), (index) => {
-    const { spec, ...service } = serverService('fleet', `cd-${index}-server`);
-    return api.create({ ...service, spec: { ...spec, clusterIP: 'None' } });
-  });
+  const names = range(size).map((index) => `cd-${index}-server`);
+  const surroundings = [
+    ingressClass('edge', false, 'traefik.io/ingress-controller'),
+    {
+      ...ref('GatewayClass', undefined, 'traefik', gateway().apiVersion),
+      spec: { controllerName: 'traefik.io/gateway-controller' },
+    },
+    gateway('fleet', 'edge', undefined, 'traefik'),
+    cmdParams('fleet', { 'server.insecure': 'true' }),
+    ...names
+      .map((name) => serverService('fleet', name))
+      .map(({ spec, ...service }) => ({ ...service, spec: { ...spec, clusterIP: 'None' } })),
+    ...(traits.isDiscovered ? names.map((name) => serverDeployment('fleet', {}, name, name)) : []),
+  ];
+  await sixteenAtATime(surroundings, (object) => api.create(object));
   await sixteenAtATime(range(unrelated), (index) =>
     api.create(ingressTo('shop', { namespace: 'default', name: `shop-${index}` })),
   );
   const parents = await sixteenAtATime(range(size), (index) => api.create(make(index)));
-  const children = loadAll((await cli(['render', '-f', '-'], { input: JSON.stringify(parents) })).stdout);
+  const children = loadAll(
+    (await cli(['render', '-f', '-'], { input: JSON.stringify([...parents, ...surroundings]) })).stdout,
+  );
   return { ...traits, parents, children, collection: ref(traits.childKind, 'fleet') };
 }
 
@@ -91,24 +117,46 @@ async function converge(plane, { parents, children, collection }, rounds) {
     return timed(() => Promise.all([untilCount(watch, children.length), start()])).finally(watch.stop);
   };
 
-  const [floors, ours] = [[], []];
+  const floor = () => race(() => sixteenAtATime(children, (child) => api.apply(child, 'floor')));
+  // The server's first writes of a kind are slow, whoever makes them.
+  await floor();
   let operator;
   for (let round = 1; round <= rounds; round++) {
-    floors.push(await race(() => sixteenAtATime(children, (child) => api.apply(child, 'floor'))));
-    ours.push(await race(() => (operator = startOperator(plane))));
-    if (round < rounds) await operator.stop('SIGKILL');
+    await operator?.stop('SIGKILL');
+    const bare = { name: 'bare client', value: await floor() };
+    const events = round === 1 ? await follow(api, ref('Event', 'fleet')) : undefined;
+    const lastEvent = events && untilCount(events, children.length, ({ reason }) => reason === 'Created');
+    let began;
+    const start = () => {
+      began = performance.now();
+      operator = startOperator(plane);
+    };
+    report(`Process start to every child, round ${round}`, await race(start), bare);
+    // Only the first round finds the parents with no status. Events are the last to be written.
+    if (events)
+      report('Process start to every status and Event', (await lastEvent.finally(events.stop)) - began, bare);
+    await untilSilent(api);
+    report('Peak resident memory', peakMemoryMiB(operator), undefined, 'MiB');
   }
-  report('Process start to every child', median(ours), { name: 'bare client', value: median(floors) });
-
-  const statuses = await timed(() => untilSilent(api));
   const reported = (await api.list(parents[0])).filter(({ status }) =>
     status?.conditions?.some((it) => it.reason === 'InSync'),
   );
   if (reported.length !== parents.length)
     throw new Error(`only ${reported.length} parents are in sync:\n${operator.output().slice(-2000)}`);
-  report('Then, until every status and Event is written', statuses);
-  report('Peak resident memory', peakMemoryMiB(operator), undefined, 'MiB');
   return operator;
+}
+
+async function touchGateway({ api }, operator) {
+  await untilSilent(api);
+  const before = cpuMs(operator);
+  const lastTransitionTime = '2026-01-01T00:00:00Z';
+  await api.patchStatus(gateway('fleet'), {
+    conditions: [
+      { type: 'Programmed', status: 'True', reason: 'Programmed', message: '', lastTransitionTime },
+    ],
+  });
+  await sleep(1000);
+  report("CPU in the second after a Gateway's status changes", cpuMs(operator) - before);
 }
 
 async function untilSilent(api) {

@@ -18,6 +18,15 @@ export function peakMemoryMiB({ child }) {
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024;
 }
 
+/** User and system time, which Linux counts in hundredths of a second. */
+export function cpuMs({ child }) {
+  const [user, system] = readFileSync(`/proc/${child.pid}/stat`, 'utf8')
+    .split(') ')[1]
+    .split(' ')
+    .slice(11, 13);
+  return (Number(user) + Number(system)) * 10;
+}
+
 /** Started as users start it. Its two ports are moved to loopback, and nothing else is set. */
 export function startOperator(plane, args = []) {
   const ports = ['--metrics-bind-address=127.0.0.1:0', '--health-probe-bind-address=127.0.0.1:0'];

@@ -1,3 +1,4 @@
+import { objectName } from '../api/formats.ts';
 import type { Problem } from '../api/problem.ts';
 import { isParent, TYPES_READ } from '../api/resources.ts';
 import { evaluate } from '../evaluate/evaluate.ts';
@@ -5,6 +6,7 @@ import { viewOfObjects } from '../instance/cluster-view.ts';
 import { printYaml } from '../manifests/dialect.ts';
 import { InputError, type Manifest } from '../manifests/parse.ts';
 import { keyOfObject } from '../object/keys.ts';
+import { quote } from '../object/text.ts';
 import { groupOf, type KubeObject, type ResourceType } from '../object/types.ts';
 import { readInput } from './input.ts';
 import type { InputFlags } from './shared-options.ts';
@@ -25,6 +27,13 @@ export async function render(flags: RenderFlags): Promise<void> {
   const children: KubeObject[] = [];
   const warnings = parents.length > 0 ? [] : ['the input holds no ArgoCD and no ArgoCDExposure'];
   for (const { object: parent, document, at } of parents) {
+    if (!objectName.safeParse(parent.metadata.name).success) {
+      throw new InputError(
+        document,
+        [...at, 'metadata', 'name'],
+        `${parent.kind}: metadata.name ${quote(parent.metadata.name)} is not a valid Kubernetes name`,
+      );
+    }
     const { intents, advice } = evaluate(parent, viewIn(parent.metadata.namespace));
     const problems = intents.flatMap((intent) => {
       if (intent.is === 'refused') {

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { toJson } from './json.ts';
 
 export function truncate(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 3)}...`;
@@ -6,7 +7,7 @@ export function truncate(text: string, limit: number): string {
 
 /** A value as it appears in a message: quoted, on one line, and of bounded length. */
 export function quote(value: unknown): string {
-  return value === undefined ? '(unset)' : truncate(JSON.stringify(value), 200);
+  return value === undefined ? '(unset)' : truncate(toJson(value), 200);
 }
 
 /** For names and fingerprints, not for security. SHA-1 is what argocd-operator shortens names with. */

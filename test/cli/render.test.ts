@@ -125,6 +125,8 @@ test.each([
   ],
   [`${CLEAN}\t  path: /\n`, ':12: tab characters must not be used in indentation'],
   [CLEAN.replace('  name: cd', '  name: 7'), ':4: ArgoCD: metadata.name must be a non-empty string'],
+  [CLEAN.replace('  name: cd', '  name: My CD'), ':4: ArgoCD: metadata.name "My CD" is not a valid'],
+  [`${CLEAN}        id: 9223372036854775807\n`, 'must be a string, not 9223372036854775807'],
   [CLEAN.replace('ArgoCD', 'Argocd'), ':2: kind: "Argocd" is spelled ArgoCD'],
   [`${CLEAN}---\njust text\n`, ':13: not a Kubernetes object'],
   [

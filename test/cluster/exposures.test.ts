@@ -4,24 +4,13 @@ import { argocd, exposure, ingressClass, ownerReference, serverService } from '.
 import { ref } from '../support/api.ts';
 import { useCluster } from '../support/cluster.ts';
 import { EXPOSURE_CRD, installCrds, SMALL_ARGOCD_CRD, withReal } from '../support/crds.ts';
+import { expose, saying } from '../support/exposing.ts';
 import { eventually } from '../support/wait.ts';
 
 const parentRefs = [{ name: 'edge', namespace: 'infra', sectionName: 'https' }];
 const backendTLS = { hostname: 'argocd', caCertificateRefs: [{ name: 'argocd-ca' }] };
 const httpRedirect = { parentRefs: [{ name: 'edge', namespace: 'infra', sectionName: 'http' }] };
 const spec = (live) => live?.spec;
-const saying = (reason, text, more = {}) => ({ reason, message: expect.stringContaining(text), ...more });
-
-/** An operator, an ArgoCD with its Service, and an exposure of it. */
-async function expose(cluster, fields, server = { insecure: true }, name = 'public') {
-  await cluster.api.create(serverService(cluster.ns));
-  const instance = await cluster.api.create(
-    argocd(cluster.ns, { server: { host: 'cd.example.com', ...server } }),
-  );
-  const operator = await cluster.start();
-  const parent = await cluster.api.create(exposure(cluster.ns, { argocd: 'argocd', ...fields }, name));
-  return { operator, instance, parent };
-}
 
 describe.each(withReal(GATEWAY_CRDS, 'gateway-api-v1.4.0', 'gateway-api-v1.6.1'))(
   'Gateway API, with %s',

@@ -6,37 +6,12 @@ import { viewOfObjects } from '../../src/instance/cluster-view.ts';
 import { planChild } from '../../src/plan/plan.ts';
 import { argocdSpecs, exposureSpecs } from '../fixtures/arbitraries.ts';
 import { ALL_INGRESSES, argocd, exposure, ingressTo, serverService } from '../fixtures/objects.ts';
+import { merged, stored, withUid } from '../fixtures/stored.ts';
 
 const INSTANCES = [argocd('ns', { server: { insecure: true } }, 'plain'), argocd('ns', {}, 'secure')];
-const withUid = (parent) => ({ ...parent, metadata: { ...parent.metadata, uid: 'parent' } });
 
 function childrenOf(parent, others = INSTANCES) {
   return evaluate(parent, viewOfObjects(others)('ns')).intents.flatMap(({ children = [] }) => children);
-}
-
-/** An object as the operator's own create leaves it, with lists and the selector recorded as atomic. */
-function stored(object) {
-  const plain = JSON.parse(JSON.stringify(object));
-  const fields = (value) =>
-    typeof value !== 'object' || Array.isArray(value)
-      ? {}
-      : Object.fromEntries(Object.entries(value).map(([key, part]) => [`f:${key}`, fields(part)]));
-  return {
-    ...plain,
-    metadata: {
-      ...plain.metadata,
-      managedFields: [{ manager: 'argocd-ingress-operator', fieldsV1: fields(plain) }],
-    },
-  };
-}
-
-/** RFC 7386. */
-function merged(target, patch) {
-  if (typeof patch !== 'object' || Array.isArray(patch)) return patch;
-  const result = { ...target };
-  for (const [key, value] of Object.entries(patch))
-    result[key] = value === null ? undefined : merged(result[key], value);
-  return result;
 }
 
 test.each([
@@ -65,9 +40,7 @@ test.each([
         if (!old) continue;
         const { patch } = planChild(desired, stored(old.object), cluster);
         patches += Number(Boolean(patch));
-        expect(view(merged(stored(old.object), JSON.parse(JSON.stringify(patch ?? {}))))).toEqual(
-          view(desired.object),
-        );
+        expect(view(merged(stored(old.object), patch ?? {}))).toEqual(view(desired.object));
       }
     });
     fc.assert(property, { seed: 608, numRuns: 1000 });

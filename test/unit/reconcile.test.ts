@@ -1,0 +1,272 @@
+// The order and the outcome of one pass. What the API server makes of its writes is tested in test/cluster.
+import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
+import { viewOfObjects } from '../../src/instance/cluster-view.ts';
+import { ApiError } from '../../src/kube/errors.ts';
+import { SkippedWrite } from '../../src/operator/dry-run.ts';
+import { HostClaims } from '../../src/operator/reconcile/host-claims.ts';
+import { Ledger } from '../../src/operator/reconcile/ledger.ts';
+import { reconcile } from '../../src/operator/reconcile/reconcile.ts';
+import { statusPatch } from '../../src/operator/report/status.ts';
+import { argocd, exposure, gateway, ingressClass, serverService } from '../fixtures/objects.ts';
+import { merged, stored, withUid } from '../fixtures/stored.ts';
+import { answered } from '../support/edge.ts';
+
+beforeEach(() => jest.useFakeTimers());
+afterEach(() => jest.useRealTimers());
+
+const CLUSTER = [
+  argocd('ns', { server: { insecure: true } }),
+  serverService('ns'),
+  ingressClass('edge'),
+  gateway('ns'),
+];
+const [A, B] = ['a.example.com', 'b.example.com'];
+const INGRESS = { ingress: { className: 'edge' } };
+const GATEWAY = { gateway: { parentRefs: [{ name: 'edge', sectionName: 'https' }] } };
+const REDIRECTED = {
+  gateway: { ...GATEWAY.gateway, httpRedirect: { parentRefs: [{ name: 'edge', sectionName: 'http' }] } },
+};
+
+/** Runs passes over children that are kept in a map, and lists what each asked to be written. */
+class Bench {
+  children = new Map();
+  ledgers = new Map();
+  woken = [];
+  claims = new HostClaims((key) => this.woken.push(key));
+  failure;
+  isPending = false;
+
+  async pass(spec, name = 'public') {
+    const parent = withUid(exposure('ns', { argocd: 'argocd', hosts: [A], ...spec }, name));
+    const calls = [];
+    const keyOf = ({ type, name }) => `${type.kind} ${name}`;
+    const children = {
+      cached: (child) => this.children.get(keyOf(child)),
+      fetch: async (child) => this.children.get(keyOf(child)),
+      controlledBy: () =>
+        [...this.children.values()].filter(({ metadata }) => metadata.ownerReferences[0].name === name),
+      confirmParent: async () => void calls.push('confirm'),
+      write: async (step) => {
+        const key = keyOf(step.child);
+        calls.push(`${step.action} ${key}`);
+        if (this.failure?.(step)) throw this.failure(step);
+        if (step.action === 'delete') return void this.children.delete(key);
+        const written = step.action === 'create' ? step.desired.object : merged(step.live, step.patch);
+        return this.children
+          .set(
+            key,
+            stored(merged(written, { metadata: { resourceVersion: String(calls.length + Math.random()) } })),
+          )
+          .get(key);
+      },
+    };
+    const seen = viewOfObjects([...CLUSTER, ...this.children.values()], { complete: true })('ns');
+    const view = { ...seen, isPending: this.isPending, problemWith: () => undefined };
+    const ledger = this.ledgers.get(name) ?? this.ledgers.set(name, new Ledger()).get(name);
+    const result = await reconcile({
+      parent,
+      view,
+      ledger,
+      children,
+      claims: this.claims,
+      logger: { log: () => {} },
+    });
+    return {
+      ...result,
+      parent,
+      calls,
+      writes: calls.filter((call) => call !== 'confirm'),
+      ...result.status?.conditions,
+    };
+  }
+
+  answer(...verdict) {
+    for (const [key, child] of this.children) this.children.set(key, answered(child, ...verdict));
+  }
+}
+
+let bench;
+beforeEach(() => void (bench = new Bench()));
+
+test('nothing is done while a cache is filling', async () => {
+  bench.isPending = true;
+  expect(await bench.pass(INGRESS)).toMatchObject({ is: 'waiting', calls: [] });
+});
+
+test('a Service is written before the route that needs it, and a second pass writes nothing', async () => {
+  const spec = { grpc: true, ...GATEWAY };
+  expect((await bench.pass(spec)).calls).toEqual(['create Service public-h2c', 'create HTTPRoute public']);
+  expect((await bench.pass(spec)).calls).toEqual([]);
+});
+
+test("the parent's own edit is written at once, and a repair only once the parent is confirmed", async () => {
+  await bench.pass(INGRESS);
+  expect((await bench.pass({ ...INGRESS, hosts: [B] })).calls).toEqual(['patch Ingress public']);
+  bench.children.clear();
+  const { calls, steps } = await bench.pass({ ...INGRESS, hosts: [B] });
+  expect(calls).toEqual(['confirm', 'create Ingress public']);
+  expect(steps[0].write.reason).toBe('DriftRepaired');
+});
+
+test('a failing write waits out its back-off, is told only once it lasts, and an edit goes at once', async () => {
+  bench.failure = () => new ApiError(500, 'down');
+  const seen = [];
+  for (let attempt = 0; attempt < 4; attempt++) {
+    const result = await bench.pass(INGRESS);
+    seen.push(result.Synced?.reason ?? result.is);
+    expect((await bench.pass(INGRESS)).writes).toEqual([]);
+    if (attempt < 3) jest.advanceTimersByTime(Math.ceil(result.steps[0].retryInMs));
+  }
+  expect(seen).toEqual(['unsettled', 'unsettled', 'unsettled', 'WriteFailed']);
+  bench.failure = undefined;
+  expect((await bench.pass({ ...INGRESS, hosts: [B] })).Synced.status).toBe('True');
+});
+
+test('a write that a dry run leaves out is no failure', async () => {
+  bench.failure = () => new SkippedWrite();
+  expect((await bench.pass({ grpc: true, ...GATEWAY })).steps.map(({ is }) => is)).toEqual([
+    'skipped',
+    'skipped',
+  ]);
+});
+
+describe('withdrawal', () => {
+  const WEBHOOK = { endpoint: 'webhook' };
+
+  test.each([
+    ['another carrier', INGRESS, GATEWAY, [], ['delete Ingress public']],
+    [
+      'another carrier and fewer hosts',
+      { ...INGRESS, hosts: [A, B] },
+      GATEWAY,
+      ['narrow Ingress public'],
+      ['delete Ingress public'],
+    ],
+    ['another carrier and host', INGRESS, { ...GATEWAY, hosts: [B] }, ['delete Ingress public'], []],
+    ['the UI to a webhook', INGRESS, { ...GATEWAY, ...WEBHOOK }, ['delete Ingress public'], []],
+    ['a webhook to the UI', { ...INGRESS, ...WEBHOOK }, GATEWAY, [], ['delete Ingress public']],
+    ['the UI to gRPC', GATEWAY, { ...GATEWAY, endpoint: 'grpc' }, ['delete HTTPRoute public'], []],
+    ['no redirect', REDIRECTED, GATEWAY, ['delete HTTPRoute public-redirect'], []],
+    [
+      'a route with helpers to an Ingress',
+      { ...REDIRECTED, grpc: true },
+      INGRESS,
+      [],
+      ['delete HTTPRoute public', 'delete HTTPRoute public-redirect', 'delete Service public-h2c'],
+    ],
+  ])('%s', async (_name, before, after, atOnce, onceAccepted) => {
+    const withdrawals = async () =>
+      (await bench.pass(after)).writes.filter((write) => /^(narrow|delete)/.test(write)).sort();
+    await bench.pass(before);
+    bench.answer();
+    expect(await withdrawals()).toEqual(atOnce);
+    expect(await withdrawals()).toEqual([]);
+    bench.answer();
+    expect(await withdrawals()).toEqual(onceAccepted);
+  });
+
+  test('a replacement that is accepted, but known not to work, replaces nothing', async () => {
+    await bench.pass(INGRESS);
+    const mistyped = { gateway: { parentRefs: [{ name: 'egde' }] } };
+    await bench.pass(mistyped);
+    bench.answer();
+    expect((await bench.pass(mistyped)).writes).toEqual([]);
+  });
+
+  test('a Service stays while the route that uses it cannot be changed', async () => {
+    await bench.pass({ ...GATEWAY, backendService: {} });
+    bench.failure = ({ action }) => action === 'patch' && new ApiError(500, 'down');
+    expect((await bench.pass(GATEWAY)).writes).toEqual(['patch HTTPRoute public']);
+  });
+});
+
+describe('a host in use', () => {
+  const on = (ref) => ({ gateway: { parentRefs: [{ name: 'edge', ...ref }] } });
+
+  test.each([
+    ['the same class', INGRESS, INGRESS, true],
+    ['another path', INGRESS, { ...INGRESS, endpoint: 'webhook' }, false],
+    ['another carrier', INGRESS, GATEWAY, false],
+    ['a whole Gateway and one listener', on({}), GATEWAY, true],
+    ['a listener by name and by port', GATEWAY, on({ port: 443 }), true],
+    ['two listeners', GATEWAY, on({ port: 80 }), false],
+    ['a webhook and gRPC', { ...GATEWAY, endpoint: 'webhook' }, { ...GATEWAY, endpoint: 'grpc' }, true],
+  ])('%s', async (_name, first, second, isRefused) => {
+    await bench.pass(first);
+    const { writes, Synced } = await bench.pass(second, 'second');
+    expect(Synced.reason).toBe(isRefused ? 'HostConflict' : 'InSync');
+    expect(writes.length === 0).toBe(isRefused);
+  });
+
+  test('is freed, and the other parent woken, when the gateway refuses its holder', async () => {
+    await bench.pass(GATEWAY);
+    await bench.pass(GATEWAY, 'second');
+    bench.answer('False', 'NotAllowedByListeners');
+    await bench.pass(GATEWAY);
+    expect(bench.woken).toEqual(['ArgoCDExposure.argocd-ingress.dev/ns/second']);
+    expect((await bench.pass(GATEWAY, 'second')).writes).toEqual(['create HTTPRoute second']);
+  });
+});
+
+describe('status', () => {
+  test.each([
+    ['no answer', GATEWAY, undefined, 'Unknown Pending'],
+    ['an acceptance', GATEWAY, [], 'True Accepted'],
+    ['a refusal', GATEWAY, ['False', 'NoMatchingListenerHostname'], 'False NoMatchingListenerHostname'],
+    [
+      'an acceptance of a path that the server does not have',
+      { ...GATEWAY, path: '/cd' },
+      [],
+      'False RootPathMismatch',
+    ],
+    [
+      'an address, with advice only',
+      { ingress: { className: 'edge', tls: [{ hosts: [B] }] } },
+      [],
+      'True AddressAssigned',
+    ],
+    ['no class and no address', { ingress: {} }, undefined, 'False IngressClassNotFound'],
+    ['no class, but an address', { ingress: {} }, [], 'True AddressAssigned'],
+  ])('Ready after %s', async (_name, spec, verdict, expected) => {
+    await bench.pass(spec);
+    if (verdict) bench.answer(...verdict);
+    const { Ready } = await bench.pass(spec);
+    expect(`${Ready.status} ${Ready.reason}`).toBe(expected);
+  });
+
+  test('a policy that lost to an older one for the same Service is no obstacle', async () => {
+    const spec = {
+      argocd: undefined,
+      service: { name: 'argocd-server', port: 443, tls: true },
+      gateway: { ...GATEWAY.gateway, backendTLS: { hostname: 'cd', wellKnownCACertificates: 'System' } },
+    };
+    await bench.pass(spec);
+    bench.answer();
+    const objection = (type, reason) => ({ type, status: 'False', reason });
+    const readyWith = async (...conditions) => {
+      bench.children.get('BackendTLSPolicy public').status = { ancestors: [{ conditions }] };
+      return (await bench.pass(spec)).Ready.status;
+    };
+    expect(
+      await readyWith(objection('Accepted', 'Conflicted'), objection('ResolvedRefs', 'ResolvedRefs')),
+    ).toBe('True');
+    expect(await readyWith(objection('ResolvedRefs', 'InvalidCACertificateRef'))).toBe('False');
+  });
+
+  test('is written once, and its transition time moves only with its value', async () => {
+    const first = await bench.pass(GATEWAY);
+    const parent = { ...first.parent, status: merged({}, statusPatch(first.parent, first.status)) };
+    parent.status.conditions = statusPatch(first.parent, first.status).conditions;
+    jest.advanceTimersByTime(60_000);
+    expect(statusPatch(parent, first.status)).toBeUndefined();
+
+    bench.answer();
+    const { conditions } = statusPatch(parent, (await bench.pass(GATEWAY)).status);
+    expect(
+      conditions.map(
+        ({ lastTransitionTime }, index) =>
+          lastTransitionTime === parent.status.conditions[index].lastTransitionTime,
+      ),
+    ).toEqual([true, false]);
+  });
+});
