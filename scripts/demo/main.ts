@@ -1,10 +1,12 @@
 // npm run demo: a local control plane of its own, the operator, and a few stories.
 import { GATEWAY_CRDS } from '../../test/fixtures/crds.ts';
-import { CONTROLLER_PROGRAMS, canRunController } from '../../test/support/argocd.ts';
+import { CONTROLLER_PROGRAMS, canRunController, canRunServer } from '../../test/support/argocd.ts';
 import { findBinary, installBinary } from '../../test/support/binaries.ts';
 import { BIN } from '../../test/support/cli.ts';
 import { ControlPlane } from '../../test/support/control-plane.ts';
 import { EXPOSURE_CRD, installCrds, SMALL_ARGOCD_CRD } from '../../test/support/crds.ts';
+import { canRunTraefik } from '../../test/support/traefik.ts';
+import { checkStory } from './check-story.ts';
 import { outOfSyncStory } from './out-of-sync.ts';
 import { Stage } from './stage.ts';
 import { classStory, divisorStory, gatewayStory } from './stories.ts';
@@ -15,7 +17,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
   process.on(signal, () => process.exit(exitCodeOnSignal));
 
 console.log('Starting etcd, kube-apiserver and the operator on loopback. Your own kubeconfig is not used.');
-for (const program of ['kubectl', ...CONTROLLER_PROGRAMS]) await installBinary(program);
+for (const program of ['kubectl', 'traefik', ...CONTROLLER_PROGRAMS]) await installBinary(program);
 const plane = await ControlPlane.start();
 await installCrds(plane.api, SMALL_ARGOCD_CRD, EXPOSURE_CRD, GATEWAY_CRDS);
 const flags = [
@@ -27,6 +29,7 @@ const stage = new Stage(plane, plane.run(process.execPath, [BIN, 'run', ...flags
 
 for (const story of [classStory, gatewayStory, divisorStory]) await story(stage);
 
+if (canRunServer() && canRunTraefik()) await checkStory(stage);
 if (canRunController()) await outOfSyncStory(stage);
 else if (process.env.CI) throw new Error('Argo CD cannot run here');
 else

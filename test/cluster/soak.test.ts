@@ -102,7 +102,10 @@ test(`no edit cuts what is asked for before and after it, or leaves anything els
   const history = [];
   const watches = await Promise.all(
     KINDS.map(async (kind) => {
-      const response = await api.open('GET', `${await api.collectionPath(ref(kind, ns))}?watch=true&resourceVersion=0`);
+      const response = await api.open(
+        'GET',
+        `${await api.collectionPath(ref(kind, ns))}?watch=true&resourceVersion=0`,
+      );
       createInterface(response)
         .on('line', (line) => history.push(JSON.parse(line)))
         .on('error', () => {});
