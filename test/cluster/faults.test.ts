@@ -114,7 +114,9 @@ describe('under faults', () => {
       spec: { ingressClassName: 'raced' },
     });
     await cluster.seesCondition(parent, { status: 'True' });
-    await cluster.sees(parent, { status: { conditions: [theirs, { reason: 'InSync' }] } });
+    await cluster.sees(parent, {
+      status: { conditions: [theirs, { reason: 'InSync' }, { type: 'argocd-ingress.dev/Ready' }] },
+    });
     expect(operator.proxy.requests.filter(({ code }) => code === 409)).toHaveLength(2);
   });
 
