@@ -13,7 +13,7 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - argoproj.io
@@ -67,20 +67,6 @@ rules:
       - patch
       - delete
   - apiGroups:
-      - gateway.networking.k8s.io
-    resources:
-      - httproutes
-      - grpcroutes
-      - tlsroutes
-      - backendtlspolicies
-    verbs:
-      - get
-      - list
-      - watch
-      - create
-      - patch
-      - delete
-  - apiGroups:
       - route.openshift.io
     resources:
       - routes
@@ -98,6 +84,50 @@ rules:
     verbs:
       - create
       - update
+  - apiGroups:
+      - gateway.networking.k8s.io
+    resources:
+      - httproutes
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - gateway.networking.k8s.io
+    resources:
+      - grpcroutes
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - gateway.networking.k8s.io
+    resources:
+      - tlsroutes
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - gateway.networking.k8s.io
+    resources:
+      - backendtlspolicies
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
   - apiGroups:
       - ""
     resources:
@@ -162,7 +192,7 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
@@ -184,7 +214,7 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
@@ -205,7 +235,7 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -223,7 +253,7 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 2
   selector:
@@ -235,7 +265,7 @@ spec:
       labels:
         app.kubernetes.io/instance: argocd-ingress-operator
         app.kubernetes.io/name: argocd-ingress-operator
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: argocd-ingress-operator
       securityContext:
@@ -244,7 +274,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: operator
-          image: argocd-ingress-operator:0.1.0
+          image: argocd-ingress-operator:0.2.0
           imagePullPolicy: IfNotPresent
           args:
             - run
@@ -301,7 +331,7 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -318,7 +348,7 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -339,7 +369,7 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -357,7 +387,7 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     app.kubernetes.io/name: argocd-ingress-operator
@@ -376,4 +406,4 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0

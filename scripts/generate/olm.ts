@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { TYPES_READ } from '../../src/api/resources.ts';
 import { printYaml } from '../../src/manifests/dialect.ts';
 import { readObjects } from '../../test/support/crds.ts';
 import { NAME } from './chart.ts';
@@ -6,6 +7,9 @@ import { EXPOSURE_DESCRIPTION, exposureCrd } from './exposure-crd.ts';
 
 const { version, description } = JSON.parse(readFileSync('package.json', 'utf8'));
 const CSV_NAME = `${NAME}.v${version}`;
+const PREVIOUS_VERSION = '0.1.0';
+/** The catalog holds only the newest bundle, so every earlier release upgrades straight to it. */
+const UPGRADES = { replaces: `${NAME}.v${PREVIOUS_VERSION}`, skipRange: `<${version}` };
 const CHANNEL = 'stable';
 const IMAGE = process.env.IMAGE ?? `${NAME}:${version}`;
 const BUNDLE_IMAGE = process.env.BUNDLE_IMAGE ?? `${NAME}-bundle:${version}`;
@@ -45,7 +49,8 @@ function installStrategy(chart) {
     .filter(({ kind, metadata }) => kind.endsWith('Role') && bound.includes(metadata.name))
     .flatMap((role) => role.rules);
   // OLM grants `permissions` in the target namespaces, and cluster-wide when all are targets.
-  const isClusterScoped = ({ resources }) => resources.includes('ingressclasses');
+  const isClusterScoped = ({ resources }) =>
+    TYPES_READ.some((type) => type.isClusterScoped && resources.includes(type.plural));
   return {
     strategy: 'deployment',
     spec: {
@@ -68,10 +73,11 @@ function clusterServiceVersion(chart) {
       name: CSV_NAME,
       annotations: {
         'alm-examples': JSON.stringify(examples, null, 2),
-        capabilities: 'Basic Install',
+        capabilities: 'Seamless Upgrades',
         categories: 'Networking,Integration & Delivery',
         containerImage: IMAGE,
         description,
+        'olm.skipRange': UPGRADES.skipRange,
       },
     },
     spec: {
@@ -79,6 +85,7 @@ function clusterServiceVersion(chart) {
       description:
         'Keeps the Ingresses of each ArgoCD as its spec asks, and exposes Argo CD through Gateway API, Ingresses or Routes with ArgoCDExposure. It runs beside argocd-operator or OpenShift GitOps, and has no access to Secrets.',
       version,
+      replaces: UPGRADES.replaces,
       maturity: 'alpha',
       minKubeVersion: '1.29.0',
       provider: { name: NAME },
@@ -110,7 +117,7 @@ function catalog({ metadata, spec }) {
   const about = { displayName, description, installModes, keywords, maturity, minKubeVersion, provider };
   return [
     { schema: 'olm.package', name: NAME, defaultChannel: CHANNEL, description, icon: spec.icon[0] },
-    { schema: 'olm.channel', package: NAME, name: CHANNEL, entries: [{ name: CSV_NAME }] },
+    { schema: 'olm.channel', package: NAME, name: CHANNEL, entries: [{ name: CSV_NAME, ...UPGRADES }] },
     {
       schema: 'olm.bundle',
       package: NAME,

@@ -1,32 +1,47 @@
-import { describe, expect, test } from '@jest/globals';
-import { loadAll } from 'js-yaml';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { beforeEach, describe, expect, test } from '@jest/globals';
 import { crd, GATEWAY_CRDS, OLD_ARGOCD_CRD, ROUTE_CRD } from '../fixtures/crds.ts';
-import { serverService } from '../fixtures/objects.ts';
-import { ref } from '../support/api.ts';
+import { cmdParams, exposure, serverDeployment, serverService } from '../fixtures/objects.ts';
+import { Api, ref } from '../support/api.ts';
 import { findBinary } from '../support/binaries.ts';
 import { useCluster } from '../support/cluster.ts';
-import { installCrds, readObjects, withReal } from '../support/crds.ts';
-import { runProcess } from '../support/processes.ts';
+import { EXPOSURE_CRD, installCrds, readObjects, withReal } from '../support/crds.ts';
+import { CHART, helm, helmObjects, NAME, startAsDeployed } from '../support/helm.ts';
 import { eventually } from '../support/wait.ts';
 
-const CHART = 'config/helm/argocd-ingress-operator';
-const NAME = 'argocd-ingress-operator';
+const RELEASED_CHART = 'test/fixtures/releases/0.1.0/chart';
 const CHILD_KINDS = ['Ingress', 'HTTPRoute', 'GRPCRoute', 'TLSRoute', 'BackendTLSPolicy', 'Route', 'Service'];
 const crdNamed = (name) => ref('CustomResourceDefinition', undefined, name);
 const withHelm = findBinary('helm') ? describe : describe.skip;
+const refusals = (operator) =>
+  operator.proxy.requests.filter(({ code }) => code === 403).map(({ url }) => url);
 
-async function helm(cluster, ...args) {
-  const env = { HOME: cluster.plane.folder, KUBECONFIG: cluster.plane.kubeconfig };
-  const { code, stdout, stderr } = await runProcess(
-    findBinary('helm'),
-    [...args, `--namespace=${cluster.ns}`],
-    { env },
-  );
-  if (code !== 0) throw new Error(stderr);
-  return stdout;
+/** An insecure Argo CD from its Helm chart, and an exposure that leaves its port and TLS mode to discovery. */
+async function exposeByDiscovery({ api }, namespace, spec = {}) {
+  await api.apply(serverService(namespace));
+  await api.apply(serverDeployment(namespace));
+  await api.apply(cmdParams(namespace, { 'server.insecure': 'true' }));
+  const whole = { service: { name: 'argocd-server' }, hosts: ['found.example.com'], ingress: {}, ...spec };
+  return eventually(() => api.create(exposure(namespace, whole, 'found')));
 }
+
+/** Which of these paths a token can read. */
+async function readable(plane, token, paths) {
+  const api = new Api({ ...plane, token });
+  const codes = await Promise.all(
+    paths.map((path) =>
+      api.send('GET', path).then(
+        () => 200,
+        ({ code }) => code,
+      ),
+    ),
+  );
+  api.agent.destroy();
+  return paths.filter((_, index) => codes[index] !== 403);
+}
+
+const paramsIn = (namespace) =>
+  `/api/v1/namespaces/${namespace}/configmaps?fieldSelector=metadata.name=argocd-cmd-params-cm`;
+const deploymentsIn = (namespace) => `/apis/apps/v1/namespaces/${namespace}/deployments`;
 
 withHelm.each(['cluster-wide', 'namespaced'])('the chart with %s RBAC', (mode) => {
   const crds = [
@@ -35,24 +50,19 @@ withHelm.each(['cluster-wide', 'namespaced'])('the chart with %s RBAC', (mode) =
   ].map((rows) => rows.at(-1)[1]);
   const cluster = useCluster(crds, ['--enable-admission-plugins=OwnerReferencesPermissionEnforcement']);
 
-  test("its ServiceAccount's token is enough for every kind of child, and uninstalling leaves them all", async () => {
-    const { api, plane, ns } = cluster;
-    const team = await plane.createNamespace();
+  beforeEach(async () => {
+    cluster.team = await cluster.plane.createNamespace();
     const scope =
-      mode === 'namespaced' ? [`--set=watchNamespaces={${team}}`, '--set=rbac.aggregate=false'] : [];
-    await helm(cluster, 'install', NAME, CHART, '--set=crds.argocd=true', ...scope);
-    const installed = loadAll(await helm(cluster, 'get', 'manifest', NAME)).filter(Boolean);
-    expect(JSON.stringify(installed.flatMap(({ rules }) => rules ?? []))).not.toMatch(/\*|secrets/);
-    expect(installed.some(({ kind }) => kind.startsWith('ClusterRole'))).toBe(mode === 'cluster-wide');
+      mode === 'namespaced' ? [`--set=watchNamespaces={${cluster.team}},rbac.readClasses=true`] : [];
+    await helm(cluster, 'install', NAME, CHART, '--set=crds.argocd=true', '--take-ownership', ...scope);
+    Object.assign(
+      cluster,
+      await startAsDeployed(cluster, await helmObjects(cluster, 'get', 'manifest', NAME)),
+    );
+  });
 
-    const pod = installed.find(({ kind }) => kind === 'Deployment').spec.template.spec;
-    const [{ args, env = [] }] = pod.containers;
-    const operator = await cluster.start({
-      args: [...args.slice(1), `--leader-election-namespace=${ns}`],
-      env: Object.fromEntries(env.map(({ name, value }) => [name, value])),
-      user: { token: await plane.tokenFor(ns, pod.serviceAccountName) },
-    });
-
+  test("its ServiceAccount's token is enough for every kind of child, and uninstalling leaves them all", async () => {
+    const { api, team, operator } = cluster;
     const samples = readObjects('config/samples').map((sample) => ({
       ...sample,
       metadata: { ...sample.metadata, namespace: team },
@@ -73,28 +83,41 @@ withHelm.each(['cluster-wide', 'namespaced'])('the chart with %s RBAC', (mode) =
       await cluster.sees(child, { metadata: { ownerReferences: child.metadata.ownerReferences } });
       if (child === created[0]) await operator.quiet();
     }
+    // With a new host and a new carrier, no old child is asked for any more.
     for (const sample of samples.filter(({ kind }) => kind === 'ArgoCDExposure')) {
-      await api.patch(sample, {
-        spec: sample.spec.ingress
-          ? { ingress: null, route: {} }
-          : { gateway: null, route: null, ingress: {} },
-      });
-      await cluster.seesCondition(sample, { status: 'True' });
+      const carrier = sample.spec.ingress
+        ? { ingress: null, route: {} }
+        : { gateway: null, route: null, ingress: {} };
+      await api.patch(sample, { spec: { ...carrier, hosts: [`${sample.metadata.name}.example.org`] } });
     }
+    await eventually(() => {
+      const deleted = new Set(operator.writes(0, 'DELETE').map((write) => write.split('/').at(-2)));
+      expect([...deleted]).toHaveLength(CHILD_KINDS.length);
+    });
     await operator.quiet();
-    const refused = operator.proxy.requests.filter(
-      ({ code, url }) => code === 403 && !(mode === 'namespaced' && url.includes('ingressclasses')),
-    );
-    expect(refused).toEqual([]);
-    expect(new Set(operator.writes(0, 'DELETE').map((write) => write.split('/').at(-2))).size).toBe(
-      CHILD_KINDS.length,
-    );
+    expect(refusals(operator)).toEqual([]);
 
     const before = await children();
     expect(await operator.stop()).toBe(0);
     await helm(cluster, 'uninstall', NAME);
     expect(await children()).toEqual(before);
     for (const sample of samples) await cluster.sees(sample);
+  });
+
+  test('it reads no Secret, and no ConfigMap but argocd-cmd-params-cm', async () => {
+    const { plane, ns, team, token } = cluster;
+    const others = ['/api/v1', `/api/v1/namespaces/${team}`, `/api/v1/namespaces/${ns}`].flatMap((base) =>
+      ['secrets', 'configmaps'].flatMap((plural) =>
+        ['', '/argocd-cm', '?fieldSelector=metadata.name=argocd-cm'].map((end) => `${base}/${plural}${end}`),
+      ),
+    );
+    const granted = [paramsIn(team), deploymentsIn(team)];
+    const elsewhere = [paramsIn('default'), deploymentsIn('default')];
+    expect(await readable(plane, token, [...others, ...granted, ...elsewhere])).toEqual(
+      mode === 'namespaced' ? granted : [...granted, ...elsewhere],
+    );
+    const installed = await helmObjects(cluster, 'get', 'manifest', NAME);
+    expect(JSON.stringify(installed.flatMap(({ rules }) => rules ?? []))).not.toMatch(/\*|secrets/);
   });
 });
 
@@ -104,27 +127,90 @@ withHelm('the chart', () => {
   );
   const cluster = useCluster([monitoring]);
 
-  test('upgrades its own CRD, and never touches an ArgoCD CRD that exists', async () => {
+  beforeEach(async () => {
+    const definition = crdNamed('argocdexposures.argocd-ingress.dev');
+    if (await cluster.api.get(definition)) await cluster.api.delete(definition);
+    await cluster.seesGone(definition);
+  });
+
+  const stated = (namespace) =>
+    exposure(namespace, {
+      service: { name: 'argocd-server', port: 80, tls: false },
+      hosts: ['cd.example.com'],
+      ingress: {},
+    });
+
+  test.each([
+    ['the same values', ['--set=replicas=3']],
+    ['--reuse-values', ['--reuse-values']],
+  ])('upgrades from 0.1.0 with %s to what a new install has', async (_, flags) => {
+    const { api, ns } = cluster;
+    await helm(cluster, 'install', NAME, RELEASED_CHART, '--set=replicas=3');
+    const old = await eventually(() => api.create(stated(ns)));
+    await helm(cluster, 'upgrade', NAME, CHART, ...flags);
+
+    const installed = await helmObjects(cluster, 'get', 'manifest', NAME);
+    expect(installed).toEqual(await helmObjects(cluster, 'template', NAME, CHART, '--set=replicas=3'));
+    const { operator } = await startAsDeployed(cluster, installed);
+    for (const parent of [old, await exposeByDiscovery(cluster, ns)])
+      await cluster.seesCondition(parent, { status: 'True' });
+    expect(refusals(operator)).toEqual([]);
+  });
+
+  test('someone with no cluster-wide rights can install 0.1.0, and upgrade it', async () => {
+    const { api, plane, ns } = cluster;
+    await installCrds(api, EXPOSURE_CRD);
+    await plane.kubectl([
+      '-n',
+      ns,
+      'create',
+      'rolebinding',
+      'owner',
+      '--clusterrole=cluster-admin',
+      `--serviceaccount=${ns}:owner`,
+    ]);
+    const asOwner = `--kube-token=${await plane.tokenFor(ns, 'owner')}`;
+    const values = `--set=watchNamespaces={${ns}},rbac.aggregate=false,crds.exposure=false`;
+    await helm(cluster, 'install', NAME, RELEASED_CHART, values, asOwner);
+    expect(await helm(cluster, 'upgrade', NAME, CHART, values, asOwner)).toContain('rbac.readClasses=true');
+
+    await startAsDeployed(cluster, await helmObjects(cluster, 'get', 'manifest', NAME));
+    await cluster.seesCondition(await exposeByDiscovery(cluster, ns), { status: 'True' });
+    await expect(
+      helm(cluster, 'upgrade', NAME, CHART, `${values},rbac.readClasses=true`, asOwner),
+    ).rejects.toThrow(/clusterroles.* is forbidden/);
+  });
+
+  test('with discovery off, it has no access to Deployments or ConfigMaps, asks for none, and says what to state', async () => {
+    const { plane, ns } = cluster;
+    await helm(cluster, 'install', NAME, CHART, '--set=discovery=false');
+    const { operator, token } = await startAsDeployed(
+      cluster,
+      await helmObjects(cluster, 'get', 'manifest', NAME),
+    );
+    expect(await readable(plane, token, [paramsIn(ns), deploymentsIn(ns)])).toEqual([]);
+
+    const parent = await exposeByDiscovery(cluster, ns);
+    await cluster.seesCondition(parent, { status: 'False', reason: 'ServerSettingsUnknown' });
+    await cluster.api.patch(parent, { spec: { service: { tls: false } } });
+    await cluster.seesCondition(parent, { status: 'True' });
+    expect(refusals(operator)).toEqual([]);
+  });
+
+  test('keeps its own CRD on uninstall, and never touches an ArgoCD CRD that exists', async () => {
     await installCrds(cluster.api, OLD_ARGOCD_CRD);
     const theirs = await cluster.api.get(crdNamed('argocds.argoproj.io'));
-    await helm(cluster, 'install', NAME, CHART, '--set=crds.argocd=true');
-
-    const next = cluster.plane.file('next-chart');
-    cpSync(CHART, next, { recursive: true });
-    const template = join(next, 'templates/crd-exposure.yaml');
-    writeFileSync(template, readFileSync(template, 'utf8').replace('What to expose, and how.', 'Newer.'));
-    await helm(cluster, 'upgrade', NAME, next, '--set=crds.argocd=true');
+    for (const command of ['install', 'upgrade'])
+      await helm(cluster, command, NAME, CHART, '--set=crds.argocd=true');
     await helm(cluster, 'uninstall', NAME);
-    expect(JSON.stringify(await cluster.api.get(crdNamed('argocdexposures.argocd-ingress.dev')))).toContain(
-      'Newer.',
-    );
+    await cluster.sees(crdNamed('argocdexposures.argocd-ingress.dev'));
     expect(await cluster.api.get(theirs)).toEqual(theirs);
   });
 
-  test('installs with every option on, alerts on metrics that exist, and passes the restricted profile with no UID', async () => {
+  test('installs with every option on, and passes the restricted profile with no UID', async () => {
     const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
     await cluster.api.patch(ref('Namespace', undefined, cluster.ns), { metadata: { labels } });
-    const options = ['serviceMonitor', 'prometheusRule', 'networkPolicy'].map(
+    const options = ['serviceMonitor', 'prometheusRule', 'grafanaDashboard', 'networkPolicy'].map(
       (option) => `--set=${option}.enabled=true`,
     );
     await helm(
@@ -136,11 +222,9 @@ withHelm('the chart', () => {
       '--set-string=labelSelector=a: "b"',
       ...options,
     );
-    const installed = Object.fromEntries(
-      loadAll(await helm(cluster, 'get', 'manifest', 'second'))
-        .filter(Boolean)
-        .map((object) => [object.kind, object]),
-    );
+    const objects = await helmObjects(cluster, 'get', 'manifest', 'second');
+    const installed = Object.fromEntries(objects.map((object) => [object.kind, object]));
+    expect(installed.ConfigMap.metadata.labels).toMatchObject({ grafana_dashboard: '1' });
     expect(Object.keys(installed)).toEqual(
       expect.arrayContaining(['ServiceMonitor', 'NetworkPolicy', 'PodDisruptionBudget']),
     );
@@ -149,11 +233,6 @@ withHelm('the chart', () => {
     expect(spec.containers[0].args).toContain('--label-selector=a: "b"');
     expect(JSON.stringify(spec)).not.toMatch(/runAsUser|fsGroup/);
     await eventually(() => cluster.api.create({ ...ref('Pod', cluster.ns, 'probe'), spec }));
-
-    const operator = await cluster.start({ args: ['--leader-elect'] });
-    const served = Object.keys(await operator.metrics()).map((series) => series.replace(/\{.*/, ''));
-    const used = installed.PrometheusRule.spec.groups[0].rules.map(({ expr }) => /(\w+)\{/.exec(expr)[1]);
-    expect(served).toEqual(expect.arrayContaining(used));
   });
 
   test('refuses a value that its schema does not know', async () => {

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { REASONS } from '../../src/api/problem.ts';
 import { GATEWAY_CRDS, ROUTE_CRD } from '../fixtures/crds.ts';
+import { cmdParams, serverDeployment, serverService } from '../fixtures/objects.ts';
 import { ref } from '../support/api.ts';
 import { cli } from '../support/cli.ts';
 import { useCluster } from '../support/cluster.ts';
@@ -22,10 +23,40 @@ const cluster = useCluster([
   ...(REFERENCE_DATA ? [join(REFERENCE_DATA, 'crds/olm-clusterserviceversion.yaml')] : []),
 ]);
 
-async function applyStrictly(object) {
-  const placed = { ...object, metadata: { ...object.metadata, namespace: cluster.ns } };
+async function applyStrictly(object, namespace = cluster.ns) {
+  const placed = { ...object, metadata: { ...object.metadata, namespace } };
   const path = `${await cluster.api.path(placed)}?fieldManager=test&fieldValidation=Strict`;
   return cluster.api.send('PATCH', path, placed, 'application/apply-patch+yaml');
+}
+
+/** Applies a manifest, and waits until it is in sync if it is a parent. A failure shows the condition. */
+async function converge(manifest, namespace) {
+  const applied = await applyStrictly(manifest, namespace);
+  if (!manifest.kind.startsWith('ArgoCD')) return applied;
+  await cluster.seesCondition(applied, { status: 'True', message: expect.stringMatching(/^Every child/) });
+  return applied;
+}
+
+/** The Argo CD that an example exposes. It has TLS on if the example speaks TLS to it. */
+function backendOf({ spec }, instance) {
+  const insecure = !/backendTLS|passthrough|reencrypt|"tls":true/.test(JSON.stringify(spec));
+  if (spec.argocd) {
+    const server = {
+      ...instance.spec.server,
+      insecure,
+      ingress: undefined,
+      grpc: { host: 'grpc.cd.example.com' },
+    };
+    return [
+      { ...instance, metadata: { name: spec.argocd }, spec: { server } },
+      serverService(undefined, `${spec.argocd}-server`),
+    ];
+  }
+  return [
+    { ...serverService(), metadata: { name: spec.service.name } },
+    serverDeployment(),
+    cmdParams(undefined, { 'server.insecure': String(insecure) }),
+  ];
 }
 
 test('the plain manifests apply, and every manifest in the samples and the docs is accepted and converges', async () => {
@@ -35,27 +66,35 @@ test('the plain manifests apply, and every manifest in the samples and the docs 
   });
   await eventually(() => cluster.api.list(ref('ArgoCDExposure')));
   await cluster.start({
-    args: [`--namespace=${cluster.ns}`],
+    args: [],
     user: { token: await cluster.plane.tokenFor('argocd-ingress-system', NAME) },
   });
 
   const blocks = PAGES.flatMap((page) =>
     [...read(page).matchAll(/^ *```yaml\n([^]*?)^ *```/gm)].flatMap(([, text]) => loadAll(text)),
   );
-  const documented = blocks.filter((block) => block.apiVersion);
+  const documented = blocks.filter((block) => block?.apiVersion);
   expect(documented.length).toBeGreaterThan(4);
   const [instance, ...exposures] = readObjects('config/samples');
-  for (const manifest of [instance, ...exposures, ...documented]) {
-    const applied = await applyStrictly(manifest);
-    if (manifest.kind.startsWith('ArgoCD')) await cluster.seesCondition(applied, { status: 'True' });
-    if (manifest.kind === 'ArgoCD') await applyStrictly(instance);
+  const samples = [];
+  for (const sample of [instance, ...exposures]) samples.push(await converge(sample));
+  for (const sample of samples) await cluster.api.delete(sample);
+
+  // Examples share names and hosts, so each is tried alone.
+  for (const manifest of documented) {
+    const namespace = await cluster.plane.createNamespace();
+    if (manifest.kind === 'ArgoCDExposure')
+      for (const object of backendOf(manifest, instance)) await applyStrictly(object, namespace);
+    await cluster.api.delete(await converge(manifest, namespace));
   }
 });
 
 test('the manual has every flag, every reason and every page', async () => {
   const manual = PAGES.map(read).join('');
   const help = await Promise.all(
-    ['run', 'render', 'diff'].map(async (command) => (await cli([command, '--help'])).stdout),
+    ['run', 'render', 'diff', 'check', 'migrate', 'explain'].map(
+      async (command) => (await cli([command, '--help'])).stdout,
+    ),
   );
   const flags = help.join('').match(/--(?!help)[-a-z]+/g);
   expect([...flags, ...REASONS].filter((word) => !manual.includes(word))).toEqual([]);
@@ -88,6 +127,32 @@ describe('the OLM bundle', () => {
       },
     ]);
     expect(readdirSync('config/olm/bundle/metadata')).toEqual(['annotations.yaml']);
+  });
+
+  test('grants what the plain manifests do, with the cluster-scoped kinds in clusterPermissions', () => {
+    const { permissions, clusterPermissions } = csv.spec.install.spec;
+    const rules = readObjects('config/default/operator.yaml')
+      .filter(({ kind, metadata }) => kind.endsWith('Role') && !/-(edit|view)$/.test(metadata.name))
+      .flatMap((role) => role.rules);
+    expect(new Set([...permissions[0].rules, ...clusterPermissions[0].rules])).toEqual(new Set(rules));
+    expect(clusterPermissions[0].rules.flatMap(({ resources }) => resources)).toEqual([
+      'ingressclasses',
+      'gatewayclasses',
+    ]);
+  });
+
+  test('replaces the release before it, in the catalog too', () => {
+    const previous = readdirSync('test/fixtures/releases')
+      .filter((release) => release !== version)
+      .sort(new Intl.Collator('en', { numeric: true }).compare)
+      .at(-1);
+    const replaces = `${NAME}.v${previous}`;
+    expect(csv.spec.replaces).toBe(replaces);
+    expect(readObjects(`config/olm/catalog/${NAME}/catalog.yaml`)).toMatchObject([
+      { schema: 'olm.package', defaultChannel: 'stable' },
+      { name: 'stable', entries: [{ name: csv.metadata.name, replaces, skipRange: `<${version}` }] },
+      { schema: 'olm.bundle', name: csv.metadata.name },
+    ]);
   });
 
   test("has the package's version, as the chart does", () => {

@@ -15,6 +15,9 @@ replicas: 2
 watchNamespaces: []
 # Manage only the ArgoCDs and ArgoCDExposures with these labels, as in "shard=a".
 labelSelector: ''
+# Read a server's TLS mode and root path from its Deployment and argocd-cmd-params-cm.
+# If false, the operator gets no access to either, and an exposure with `service` must state `tls`.
+discovery: true
 # Log the plan and write nothing.
 dryRun: false
 logLevel: info
@@ -29,6 +32,9 @@ rbac:
   create: true
   # Lets the built-in admin and edit roles manage ArgoCDExposures, and view read them. These are ClusterRoles.
   aggregate: true
+  # With watchNamespaces, adds a ClusterRole that only lists and watches IngressClasses and GatewayClasses.
+  # Without it, a mistyped class goes unnoticed, and a provider is not picked by the class's controller.
+  readClasses: false
 
 serviceAccount:
   create: true
@@ -66,6 +72,15 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+
+# A ConfigMap with the dashboard, for Grafana's sidecar. One release is enough: the dashboard shows them all.
+grafanaDashboard:
+  enabled: false
+  # If empty, the release's.
+  namespace: ''
+  # The labels that the sidecar looks for. If empty, grafana_dashboard: "1".
+  labels: {}
+  annotations: {}
 
 # Lets nothing in but scrapes of the metrics port.
 networkPolicy:

@@ -29,3 +29,8 @@ namespace: {{ .Release.Namespace | quote }}
 labels:
   {{- include "operator.labels" . | nindent 2 }}
 {{- end -}}
+
+{{/* Not empty if discovery is on. `helm upgrade --reuse-values` leaves newer values unset, so unset means on. */}}
+{{- define "operator.hasDiscovery" -}}
+{{- if ne (toString .Values.discovery) "false" }}true{{ end -}}
+{{- end -}}

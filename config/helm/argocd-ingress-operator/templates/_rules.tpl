@@ -1,4 +1,4 @@
-{{/* The one source of the operator's permissions. The plain manifests and the OLM bundle are generated from it. */}}
+{{/* The operator's permissions. The plain manifests and the OLM bundle are generated from these. */}}
 
 {{- define "operator.watchedRules" -}}
 - apiGroups: [argoproj.io]
@@ -20,23 +20,8 @@
 - apiGroups: [argocd-ingress.dev]
   resources: [argocdexposures/finalizers]
   verbs: [update]
-- apiGroups: [networking.k8s.io]
-  resources: [ingresses]
-  verbs: [get, list, watch, create, patch, delete]
-- apiGroups: [gateway.networking.k8s.io]
-  resources: [httproutes, grpcroutes, tlsroutes, backendtlspolicies]
-  verbs: [get, list, watch, create, patch, delete]
-- apiGroups: [route.openshift.io]
-  resources: [routes]
-  verbs: [get, list, watch, create, patch, delete]
-# OpenShift asks for this before it lets a Route choose or change its host.
-- apiGroups: [route.openshift.io]
-  resources: [routes/custom-host]
-  verbs: [create, update]
-# Services are read as backends. The only ones that are written are an exposure's own.
-- apiGroups: [""]
-  resources: [services]
-  verbs: [get, list, watch, create, patch, delete]
+# The kinds of child. Services are also read as backends; only an exposure's own are written.
+{{ include "operator.childRules" . }}
 # For their listeners, their addresses and their classes.
 - apiGroups: [gateway.networking.k8s.io]
   resources: [gateways]
@@ -44,7 +29,8 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [get, create, patch]
-# For a server's TLS mode and root path.
+{{- if include "operator.hasDiscovery" . }}
+# Discovery reads a server's TLS mode and root path from these.
 - apiGroups: [apps]
   resources: [deployments]
   verbs: [list, watch]
@@ -52,10 +38,11 @@
   resources: [configmaps]
   resourceNames: [argocd-cmd-params-cm]
   verbs: [list, watch]
+{{- end }}
 {{- end -}}
 
-{{/* Without these, a missing IngressClass goes unreported. */}}
-{{- define "operator.clusterRules" -}}
+{{/* A class names its controller, which picks the provider. Only a ClusterRole can grant these. */}}
+{{- define "operator.classRules" -}}
 - apiGroups: [networking.k8s.io]
   resources: [ingressclasses]
   verbs: [list, watch]

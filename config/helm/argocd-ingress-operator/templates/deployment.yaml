@@ -33,6 +33,9 @@ spec:
             {{- with .Values.labelSelector }}
             - {{ printf "--label-selector=%s" . | quote }}
             {{- end }}
+            {{- if not (include "operator.hasDiscovery" .) }}
+            - --discovery=false
+            {{- end }}
             {{- if .Values.dryRun }}
             - --dry-run
             {{- end }}

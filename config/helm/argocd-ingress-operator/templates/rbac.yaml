@@ -30,10 +30,14 @@ rules:
 {{- if .Values.rbac.create }}
 {{- $name := include "operator.clusterName" . }}
 {{- $watched := include "operator.watchedRules" . }}
+{{- $classes := include "operator.classRules" . }}
 {{- range .Values.watchNamespaces }}
 {{- include "operator.grant" (dict "root" $ "name" $name "namespace" . "rules" $watched) }}
 {{- else }}
-{{- include "operator.grant" (dict "root" $ "name" $name "rules" (printf "%s\n%s" $watched (include "operator.clusterRules" $))) }}
+{{- include "operator.grant" (dict "root" $ "name" $name "rules" (printf "%s\n%s" $watched $classes)) }}
+{{- end }}
+{{- if and .Values.watchNamespaces .Values.rbac.readClasses }}
+{{- include "operator.grant" (dict "root" . "name" $name "rules" $classes) }}
 {{- end }}
 {{- $lease := printf "%s-lease" (include "operator.name" .) }}
 {{- include "operator.grant" (dict "root" . "name" $lease "namespace" .Release.Namespace "rules" (include "operator.leaseRules" .)) }}

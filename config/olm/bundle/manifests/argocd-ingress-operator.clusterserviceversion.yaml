@@ -2,7 +2,7 @@
 apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:
-  name: argocd-ingress-operator.v0.1.0
+  name: argocd-ingress-operator.v0.2.0
   annotations:
     alm-examples: |-
       [
@@ -77,14 +77,16 @@ metadata:
           }
         }
       ]
-    capabilities: Basic Install
+    capabilities: Seamless Upgrades
     categories: Networking,Integration & Delivery
-    containerImage: argocd-ingress-operator:0.1.0
+    containerImage: argocd-ingress-operator:0.2.0
     description: Keeps the Ingresses and Gateway API routes of Argo CD in sync, and tells real drift from server defaults
+    olm.skipRange: <0.2.0
 spec:
   displayName: Argo CD Ingress Operator
   description: Keeps the Ingresses of each ArgoCD as its spec asks, and exposes Argo CD through Gateway API, Ingresses or Routes with ArgoCDExposure. It runs beside argocd-operator or OpenShift GitOps, and has no access to Secrets.
-  version: 0.1.0
+  version: 0.2.0
+  replaces: argocd-ingress-operator.v0.1.0
   maturity: alpha
   minKubeVersion: 1.29.0
   provider:
@@ -115,7 +117,7 @@ spec:
         description: Exposes one endpoint of Argo CD through Gateway API, an Ingress or OpenShift Routes.
   relatedImages:
     - name: operator
-      image: argocd-ingress-operator:0.1.0
+      image: argocd-ingress-operator:0.2.0
   install:
     strategy: deployment
     spec:
@@ -126,6 +128,13 @@ spec:
                 - networking.k8s.io
               resources:
                 - ingressclasses
+              verbs:
+                - list
+                - watch
+            - apiGroups:
+                - gateway.networking.k8s.io
+              resources:
+                - gatewayclasses
               verbs:
                 - list
                 - watch
@@ -184,20 +193,6 @@ spec:
                 - patch
                 - delete
             - apiGroups:
-                - gateway.networking.k8s.io
-              resources:
-                - httproutes
-                - grpcroutes
-                - tlsroutes
-                - backendtlspolicies
-              verbs:
-                - get
-                - list
-                - watch
-                - create
-                - patch
-                - delete
-            - apiGroups:
                 - route.openshift.io
               resources:
                 - routes
@@ -215,6 +210,50 @@ spec:
               verbs:
                 - create
                 - update
+            - apiGroups:
+                - gateway.networking.k8s.io
+              resources:
+                - httproutes
+              verbs:
+                - get
+                - list
+                - watch
+                - create
+                - patch
+                - delete
+            - apiGroups:
+                - gateway.networking.k8s.io
+              resources:
+                - grpcroutes
+              verbs:
+                - get
+                - list
+                - watch
+                - create
+                - patch
+                - delete
+            - apiGroups:
+                - gateway.networking.k8s.io
+              resources:
+                - tlsroutes
+              verbs:
+                - get
+                - list
+                - watch
+                - create
+                - patch
+                - delete
+            - apiGroups:
+                - gateway.networking.k8s.io
+              resources:
+                - backendtlspolicies
+              verbs:
+                - get
+                - list
+                - watch
+                - create
+                - patch
+                - delete
             - apiGroups:
                 - ""
               resources:
@@ -258,13 +297,6 @@ spec:
                 - list
                 - watch
             - apiGroups:
-                - gateway.networking.k8s.io
-              resources:
-                - gatewayclasses
-              verbs:
-                - list
-                - watch
-            - apiGroups:
                 - coordination.k8s.io
               resources:
                 - leases
@@ -279,7 +311,7 @@ spec:
           label:
             app.kubernetes.io/name: argocd-ingress-operator
             app.kubernetes.io/instance: argocd-ingress-operator
-            app.kubernetes.io/version: 0.1.0
+            app.kubernetes.io/version: 0.2.0
           spec:
             replicas: 2
             selector:
@@ -291,7 +323,7 @@ spec:
                 labels:
                   app.kubernetes.io/instance: argocd-ingress-operator
                   app.kubernetes.io/name: argocd-ingress-operator
-                  app.kubernetes.io/version: 0.1.0
+                  app.kubernetes.io/version: 0.2.0
               spec:
                 serviceAccountName: argocd-ingress-operator
                 securityContext:
@@ -300,7 +332,7 @@ spec:
                     type: RuntimeDefault
                 containers:
                   - name: operator
-                    image: argocd-ingress-operator:0.1.0
+                    image: argocd-ingress-operator:0.2.0
                     imagePullPolicy: IfNotPresent
                     args:
                       - run

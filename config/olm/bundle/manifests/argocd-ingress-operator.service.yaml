@@ -15,4 +15,4 @@ metadata:
   labels:
     app.kubernetes.io/name: argocd-ingress-operator
     app.kubernetes.io/instance: argocd-ingress-operator
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0

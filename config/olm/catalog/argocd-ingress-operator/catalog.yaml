@@ -11,22 +11,24 @@ schema: olm.channel
 package: argocd-ingress-operator
 name: stable
 entries:
-  - name: argocd-ingress-operator.v0.1.0
+  - name: argocd-ingress-operator.v0.2.0
+    replaces: argocd-ingress-operator.v0.1.0
+    skipRange: <0.2.0
 ---
 schema: olm.bundle
 package: argocd-ingress-operator
-name: argocd-ingress-operator.v0.1.0
-image: argocd-ingress-operator-bundle:0.1.0
+name: argocd-ingress-operator.v0.2.0
+image: argocd-ingress-operator-bundle:0.2.0
 relatedImages:
   - name: bundle
-    image: argocd-ingress-operator-bundle:0.1.0
+    image: argocd-ingress-operator-bundle:0.2.0
   - name: operator
-    image: argocd-ingress-operator:0.1.0
+    image: argocd-ingress-operator:0.2.0
 properties:
   - type: olm.package
     value:
       packageName: argocd-ingress-operator
-      version: 0.1.0
+      version: 0.2.0
   - type: olm.gvk
     value:
       group: argocd-ingress.dev
@@ -128,10 +130,11 @@ properties:
               }
             }
           ]
-        capabilities: Basic Install
+        capabilities: Seamless Upgrades
         categories: Networking,Integration & Delivery
-        containerImage: argocd-ingress-operator:0.1.0
+        containerImage: argocd-ingress-operator:0.2.0
         description: Keeps the Ingresses and Gateway API routes of Argo CD in sync, and tells real drift from server defaults
+        olm.skipRange: <0.2.0
       crdDescriptions:
         owned:
           - name: argocdexposures.argocd-ingress.dev
