@@ -14,6 +14,7 @@ const CONDA_PACKAGES = {
   traefik: 'traefik=3.7',
   helm: 'kubernetes-helm',
   kustomize: 'kustomize',
+  prometheus: 'prometheus',
   // Despite its name, this package is all of Argo CD but the UI's assets.
   argocd: `argocd-cli=${ARGOCD_VERSION}`,
   'redis-server': 'redis-server',
