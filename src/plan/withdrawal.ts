@@ -5,11 +5,12 @@ import { isPrefixOf } from '../exposure/urls.ts';
 import { kindOf, servedBy } from '../kinds/all.ts';
 import type { ServedPath } from '../kinds/child-kind.ts';
 import { GATEWAY } from '../api/resources.ts';
+import { listAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import { idOf, type Step, whyUntouchable } from './steps.ts';
 
 /** One intent's children, after the wanted ones have been written. */
-export interface Standing {
+export interface Children {
   wanted: Desired[];
   /** Wanted, and as asked. */
   converged: KubeObject[];
@@ -28,14 +29,13 @@ export interface Withdrawal {
   standIns: KubeObject[];
 }
 
-export function planWithdrawal(standing: Standing): Withdrawal {
-  const { wanted, lagging, stuck } = standing;
-  const unwanted = standing.unwanted.filter(({ metadata }) => !metadata.deletionTimestamp);
+export function planWithdrawal(children: Children): Withdrawal {
+  const { wanted, lagging, stuck, unwanted } = children;
   const stillAsked = (live: KubeObject): ServedPath[] =>
     pathsOf(live).filter((path) => wanted.some(({ object }) => takesOver(object, live, path)));
 
   const standIns = unwanted.filter((live) =>
-    stillAsked(live).some((path) => path.service !== undefined && !isReplaced(live, path, standing)),
+    stillAsked(live).some((path) => path.service !== undefined && !isReplaced(live, path, children)),
   );
   const staying = [...standIns, ...lagging, ...stuck, ...unwanted.filter(whyUntouchable)].filter(
     (live) => servedBy(live).length > 0,
@@ -48,13 +48,27 @@ export function planWithdrawal(standing: Standing): Withdrawal {
 
   const steps = [
     ...unwanted.flatMap((live): Step[] =>
-      isNeeded(live)
-        ? narrow(live, stillAsked(live))
-        : [{ action: 'delete', child: idOf(live), live, why: 'which is no longer wanted' }],
+      isNeeded(live) ? narrow(live, stillAsked(live)) : [deletion(live)],
     ),
     ...stuck.flatMap((live) => narrow(live, stillAsked(live))),
   ];
   return { steps: steps.map(unlessUntouchable), standIns };
+}
+
+/** For an exposure that is refused: withdraws the hosts that it has stopped listing, unless none would be left. */
+export function planRefusedWithdrawal(parent: KubeObject, children: KubeObject[]): Step[] {
+  const hosts = listAt(parent, ['spec', 'hosts']);
+  const stillListed = (live: KubeObject): ServedPath[] =>
+    pathsOf(live).filter(({ host }) => hosts.includes(host));
+  const carriers = children.filter((live) => pathsOf(live).length > 0 && !live.metadata.deletionTimestamp);
+  if (!carriers.some((live) => stillListed(live).length > 0)) return [];
+  return carriers
+    .flatMap((live) => (stillListed(live).length > 0 ? narrow(live, stillListed(live)) : deletion(live)))
+    .map(unlessUntouchable);
+}
+
+function deletion(live: KubeObject): Step {
+  return { action: 'delete', child: idOf(live), live, why: 'which is no longer wanted' };
 }
 
 function pathsOf(child: KubeObject): ServedPath[] {
@@ -75,7 +89,7 @@ function takesOver(successor: KubeObject, old: KubeObject, { host, path, protoco
   });
 }
 
-function isReplaced(old: KubeObject, path: ServedPath, { converged, isObstructed }: Standing): boolean {
+function isReplaced(old: KubeObject, path: ServedPath, { converged, isObstructed }: Children): boolean {
   const isAccepted = (child: KubeObject): boolean =>
     kindOf(child)
       .readiness(child)

@@ -173,6 +173,17 @@ describe('withdrawal', () => {
     expect((await bench.pass(mistyped)).writes).toEqual([]);
   });
 
+  test.each([
+    ['an Ingress', INGRESS, [A], 'narrow'],
+    ['Routes', { route: {}, provider: 'none' }, [A], 'delete'],
+    ['every host', INGRESS, ['c.example.com'], undefined],
+  ])('a refused spec that drops a host of %s', async (_name, spec, hosts, action) => {
+    await bench.pass({ ...spec, hosts: [A, B] });
+    const { writes, Synced } = await bench.pass({ ...spec, hosts, argocd: 'absent' });
+    expect(Synced.reason).toBe('ArgoCDNotFound');
+    expect(writes.map((write) => write.split(' ')[0])).toEqual(action ? [action] : []);
+  });
+
   test('a Service stays while the route that uses it cannot be changed', async () => {
     await bench.pass({ ...GATEWAY, backendService: {} });
     bench.failure = ({ action }) => action === 'patch' && new ApiError(500, 'down');

@@ -37,7 +37,7 @@ export async function observeUnwanted(
   const found = await Promise.all(
     [...cached, ...remembered].filter(isUnwanted).map(async (child) => {
       const { live } = await observe(child, pass);
-      if (live && isControlledBy(live, parent)) return live;
+      if (live && isControlledBy(live, parent)) return live.metadata.deletionTimestamp ? [] : live;
       ledger.record(child, { type: 'observed', exists: false });
       return [];
     }),

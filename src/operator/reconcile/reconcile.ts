@@ -1,17 +1,19 @@
 // One pass over one parent, from top to bottom: evaluate, observe, plan, execute, withdraw, and conclude.
 import { PAUSED_ANNOTATION } from '../../api/names.ts';
 import type { Problem } from '../../api/problem.ts';
-import { ARGOCD, INGRESS, SERVICE } from '../../api/resources.ts';
+import { ARGOCD, INGRESS } from '../../api/resources.ts';
 import type { Desired } from '../../evaluate/desired.ts';
 import { evaluate, type Intent } from '../../evaluate/evaluate.ts';
-import { isControlledBy, isOfType, type KubeObject } from '../../object/types.ts';
+import type { KubeObject } from '../../object/types.ts';
 import { planChild } from '../../plan/plan.ts';
 import { type ChildId, idOf, isPaused, isSameChild, nameOf, type Step } from '../../plan/steps.ts';
-import { planWithdrawal } from '../../plan/withdrawal.ts';
+import { planRefusedWithdrawal, planWithdrawal } from '../../plan/withdrawal.ts';
 import { desiredStatus, type Findings } from '../report/status.ts';
 import { execute } from './execute.ts';
+import type { Conflict } from './host-claims.ts';
 import { observe, observeUnwanted, unreadable } from './observe.ts';
 import { type Pass, type PassResult, problemsIn, type StepResult } from './pass.ts';
+import { unlessWithheld, type Written } from './withhold.ts';
 
 const PAUSED: Problem = {
   reason: 'Paused',
@@ -28,7 +30,7 @@ interface Outcome extends Pick<Findings, 'current' | 'former' | 'warnings'> {
 export async function reconcile(pass: Pass): Promise<PassResult> {
   const { parent, view, ledger, children, claims } = pass;
 
-  // Evaluate. Reading a child through the view is also what makes a change to it wake this parent.
+  // Evaluate and claim. Reading a child through the view is what makes a change to it wake this parent.
   const { intents, advice } = evaluate(parent, view);
   const wanted = intents.flatMap(childrenOf).map(({ object }) => idOf(object));
   for (const { type, name } of wanted) view.find(type, name);
@@ -38,15 +40,12 @@ export async function reconcile(pass: Pass): Promise<PassResult> {
 
   // Each intent goes its own way, so that a mistake in one Ingress of an ArgoCD does not hold up the others.
   const outcomes = await Promise.all(
-    intents.map(async (intent, index): Promise<Outcome> => {
+    intents.map(async (intent, index) => {
       const own = controlled.filter((live) => answersFor(intent, idOf(live)));
-      if (isPaused(parent)) return leftAlone(intent, own, PAUSED);
-      if (intent.is === 'refused') return leftAlone(intent, own, trueCause(intent.problem, pass));
-      const conflict = conflicts[index];
-      const outcome = await converge(intent, own, conflict?.isNewcomer ? conflict.problem : undefined, pass);
-      return conflict?.isNewcomer === false
-        ? { ...outcome, warnings: [...outcome.warnings, conflict.problem] }
-        : outcome;
+      if (isPaused(parent)) return paused(intent, own);
+      return intent.is === 'refused'
+        ? refused(intent.problem, own, pass)
+        : converge(intent, own, conflicts[index], pass);
     }),
   ).finally(() => claims.settle(parent, children.controlledBy(parent), view));
   ledger.tidy(wanted, performance.now());
@@ -68,132 +67,127 @@ export async function reconcile(pass: Pass): Promise<PassResult> {
     : { is: 'unsettled', steps, needsPolling };
 }
 
-/** Writes the wanted children, and then withdraws what is no longer asked for. */
 async function converge(
   intent: Intent,
   controlled: KubeObject[],
-  conflict: Problem | undefined,
+  conflict: Conflict | undefined,
   pass: Pass,
 ): Promise<Outcome> {
   const wanted = childrenOf(intent);
-  const results = new Map<Desired, StepResult>();
-  let needsPolling = false;
+  const warnings = [...problemsOf(intent), ...(conflict?.isNewcomer === false ? [conflict.problem] : [])];
 
-  const convergeChild = async (desired: Desired): Promise<void> => {
-    const child = idOf(desired.object);
-    const problem = pass.view.problemWith(child.type);
-    if (problem) return void results.set(desired, { is: 'blocked', problem });
-    try {
-      const { live, isWatched } = await observe(child, pass);
-      needsPolling ||= live !== undefined && !isWatched;
-      const step = planChild(desired, live, pass.view);
-      results.set(
-        desired,
-        await execute(unlessWithheld(step, conflict ?? missingService(step, results), pass.parent), pass),
-      );
-    } catch (error) {
-      results.set(desired, unreadable(error, child, pass));
-    }
-  };
-  // Services and policies go first, so that no route points at something that is not there yet.
-  const supporting = wanted.filter(({ kind }) => !kind.traffic);
-  if (supporting.length > 0) await Promise.all(supporting.map(convergeChild));
-  await Promise.all(wanted.filter(({ kind }) => kind.traffic).map(convergeChild));
+  // Observe, plan and execute. Services and policies go first, so that no route points at something that is not there.
+  const written: Written[] = [];
+  for (const group of [
+    wanted.filter(({ kind }) => !kind.traffic),
+    wanted.filter(({ kind }) => kind.traffic),
+  ]) {
+    const withhold = (step: Step): Step => unlessWithheld(step, conflict, written);
+    written.push(...(await Promise.all(group.map((desired) => convergeChild(desired, withhold, pass)))));
+  }
+  const results = written.map(({ result }) => result);
+  const liveWhere = (standing?: Standing): KubeObject[] =>
+    results.flatMap((result) =>
+      result.live && (!standing || standingOf(result) === standing) ? [result.live] : [],
+    );
 
-  const written = wanted.flatMap((desired) => results.get(desired) ?? []);
-  const liveWhere = (test: (result: StepResult) => boolean): KubeObject[] =>
-    written.filter(test).flatMap(({ live }) => live ?? []);
-  const isStuck = (result: StepResult): boolean =>
-    result.is === 'blocked' && result.problem.reason !== 'Paused' && !isPassing(result.problem);
-  const isUnwanted = (child: ChildId): boolean =>
-    answersFor(intent, child) && !wanted.some(({ object }) => isSameChild(idOf(object), child));
-  const problems = intent.is === 'exposed' ? intent.problems : [];
-  const unwanted = await observeUnwanted(controlled, isUnwanted, pass);
+  // Withdraw.
+  const unwanted = await observeUnwanted(
+    controlled,
+    (child) => answersFor(intent, child) && !wants(intent, child),
+    pass,
+  );
   const { steps, standIns } = planWithdrawal({
     wanted,
-    converged: liveWhere(({ is }) => is === 'done'),
-    lagging: liveWhere((result) => result.is !== 'done' && !isStuck(result)),
-    stuck: liveWhere(isStuck),
+    converged: liveWhere('converged'),
+    lagging: liveWhere('lagging'),
+    stuck: liveWhere('stuck'),
     unwanted,
-    isObstructed: problems.some(({ isAdvisory }) => !isAdvisory),
+    isObstructed: warnings.some(({ isAdvisory }) => !isAdvisory),
   });
-  const withdrawn = await Promise.all(steps.map((step) => execute(step, pass)));
+  const withdrawal = await executeAll(steps, pass);
 
-  const latest = (live: KubeObject): KubeObject[] => {
-    const result = withdrawn[steps.findIndex(({ child }) => isSameChild(child, idOf(live)))];
-    return result ? (result.live ? [result.live] : []) : [live];
-  };
   return {
-    steps: [...written, ...withdrawn],
-    current: liveWhere(() => true).flatMap(latest),
-    former: unwanted.filter(({ metadata }) => !metadata.deletionTimestamp).flatMap(latest),
-    warnings: [...problems, ...standIns.map(awaitingReplacement)],
-    needsPolling,
+    steps: [...results, ...withdrawal.results],
+    current: withdrawal.remaining(liveWhere()),
+    former: withdrawal.remaining(unwanted),
+    warnings: [...warnings, ...standIns.map(awaitingReplacement)],
+    needsPolling: written.some(({ isUnwatched }) => isUnwatched),
   };
+}
+
+async function convergeChild(desired: Desired, withhold: (step: Step) => Step, pass: Pass): Promise<Written> {
+  const child = idOf(desired.object);
+  const problem = pass.view.problemWith(child.type);
+  if (problem) return { child, result: { is: 'blocked', problem } };
+  let observation;
+  try {
+    observation = await observe(child, pass);
+  } catch (error) {
+    return { child, result: unreadable(error, child, pass) };
+  }
+  const { live, isWatched } = observation;
+  const result = await execute(withhold(planChild(desired, live, pass.view)), pass);
+  return { child, result, isUnwatched: live !== undefined && !isWatched };
+}
+
+/** Nothing is built or repaired. But a host that the parent has stopped listing is still withdrawn. */
+async function refused(problem: Problem, controlled: KubeObject[], pass: Pass): Promise<Outcome> {
+  // An ArgoCD that cannot be read is not a missing one.
+  const outage = problem.reason === 'ArgoCDNotFound' ? pass.view.problemWith(ARGOCD) : undefined;
+  const { results, remaining } = await executeAll(planRefusedWithdrawal(pass.parent, controlled), pass);
+  return {
+    steps: [{ is: 'blocked', problem: outage?.reason === 'ApiUnavailable' ? outage : problem }, ...results],
+    current: [],
+    former: remaining(controlled),
+    warnings: [],
+  };
+}
+
+function paused(intent: Intent, controlled: KubeObject[]): Outcome {
+  return {
+    steps: [{ is: 'blocked', problem: PAUSED }],
+    current: controlled.filter((live) => wants(intent, idOf(live))),
+    former: controlled.filter((live) => !wants(intent, idOf(live))),
+    warnings: problemsOf(intent),
+  };
+}
+
+/** `remaining` gives children as the steps have left them. */
+async function executeAll(
+  steps: Step[],
+  pass: Pass,
+): Promise<{ results: StepResult[]; remaining: (children: KubeObject[]) => KubeObject[] }> {
+  const results = await Promise.all(steps.map((step) => execute(step, pass)));
+  const afterwards = (live: KubeObject): KubeObject | undefined => {
+    const index = steps.findIndex(({ child }) => isSameChild(child, idOf(live)));
+    return index < 0 ? live : results[index]?.live;
+  };
+  return { results, remaining: (children) => children.flatMap((live) => afterwards(live) ?? []) };
+}
+
+type Standing = 'converged' | 'lagging' | 'stuck';
+
+function standingOf(result: StepResult): Standing {
+  if (result.is !== 'blocked') return result.is === 'done' ? 'converged' : 'lagging';
+  // A contested child is repaired shortly, and narrowing it first would only add to the fight.
+  return ['Paused', 'Terminating', 'Contested'].includes(result.problem.reason) ? 'lagging' : 'stuck';
 }
 
 function childrenOf(intent: Intent): Desired[] {
   return intent.is === 'exposed' ? intent.children : [];
 }
 
+function problemsOf(intent: Intent): Problem[] {
+  return intent.is === 'exposed' ? intent.problems : [];
+}
+
+function wants(intent: Intent, child: ChildId): boolean {
+  return childrenOf(intent).some(({ object }) => isSameChild(idOf(object), child));
+}
+
 function answersFor({ ingressNames }: Intent, { type, name }: ChildId): boolean {
   return !ingressNames || (type === INGRESS && ingressNames.includes(name));
-}
-
-function leftAlone(intent: Intent, controlled: KubeObject[], problem: Problem): Outcome {
-  const isWanted = (live: KubeObject): boolean =>
-    childrenOf(intent).some(({ object }) => isSameChild(idOf(object), idOf(live)));
-  return {
-    steps: [{ is: 'blocked', problem }],
-    current: controlled.filter(isWanted),
-    former: controlled.filter((live) => !isWanted(live)),
-    warnings: intent.is === 'exposed' ? intent.problems : [],
-  };
-}
-
-/** An ArgoCD that cannot be read is not a missing one. */
-function trueCause(refusal: Problem, { view }: Pass): Problem {
-  const problem = refusal.reason === 'ArgoCDNotFound' ? view.problemWith(ARGOCD) : undefined;
-  return problem?.reason === 'ApiUnavailable' ? problem : refusal;
-}
-
-/** The write itself will be made shortly, so a second one to narrow the child would only add to the fight. */
-function isPassing({ reason }: Problem): boolean {
-  return reason === 'Contested' || reason === 'Terminating';
-}
-
-/** Why a route may not be written yet: it would newly point at a Service of its own that could not be made. */
-function missingService(step: Step, results: Map<Desired, StepResult>): Problem | undefined {
-  if (step.action !== 'create' && step.action !== 'patch') return undefined;
-  const { kind, object } = step.desired;
-  const added = kind.traffic
-    ? kind
-        .targets(object)
-        .filter((name) => step.action === 'create' || !kind.targets(step.live).includes(name))
-    : [];
-  for (const [{ object: service }, result] of results) {
-    if (
-      !isOfType(service, SERVICE) ||
-      !added.includes(service.metadata.name) ||
-      result.live ||
-      result.is === 'skipped'
-    ) {
-      continue;
-    }
-    return (
-      problemsIn(result)[0] ?? {
-        reason: 'ServiceNotFound',
-        message: `Service ${service.metadata.name} is still to be created`,
-      }
-    );
-  }
-  return undefined;
-}
-
-function unlessWithheld(step: Step, problem: Problem | undefined, parent: KubeObject): Step {
-  if (!problem || step.action === 'refuse') return step;
-  const live = step.action !== 'create' && isControlledBy(step.live, parent) ? step.live : undefined;
-  return { action: 'refuse', child: step.child, problem, live };
 }
 
 function awaitingReplacement(live: KubeObject): Problem {
