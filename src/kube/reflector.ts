@@ -10,7 +10,7 @@ import type { Collection, ListWatch, Watch, WatchEvent } from './list-watch.ts';
 import { Store } from './store.ts';
 
 /** A CRD is often installed together with the operator. One that is still absent after a minute seldom comes. */
-const ABSENT_POLL = { eagerMs: 3000, eagerForMs: 60_000, laterMs: 12_000 };
+const ABSENT_POLL = { eagerMs: 3000, eagerForMs: 60_000, laterMs: 6000 };
 const RECONNECT = { firstMs: 200, maxMs: 5000 };
 /** Missing rights are seldom a passing fault, and each refusal is a line in the audit log. */
 const FORBIDDEN = { firstMs: 500, maxMs: 30_000 };

@@ -1,16 +1,20 @@
 import { controllerOf, type KubeObject } from '../object/types.ts';
 
-/** Objects of one kind, by name and by the UID of their controller. */
+/** Objects of one kind, by namespace and name, and by the UID of their controller. */
 export class Store {
-  readonly #objects = new Map<string, KubeObject>();
+  readonly #byNamespace = new Map<string | undefined, Map<string, KubeObject>>();
   readonly #byController = new Map<string, KubeObject[]>();
 
   get(namespace: string | undefined, name: string): KubeObject | undefined {
-    return this.#objects.get(keyOf(namespace, name));
+    return this.#byNamespace.get(namespace)?.get(name);
   }
 
-  values(): Iterable<KubeObject> {
-    return this.#objects.values();
+  values(): KubeObject[] {
+    return [...this.#byNamespace.keys()].flatMap((namespace) => this.inNamespace(namespace));
+  }
+
+  inNamespace(namespace: string | undefined): KubeObject[] {
+    return [...(this.#byNamespace.get(namespace)?.values() ?? [])];
   }
 
   controlledBy(uid: string): readonly KubeObject[] {
@@ -19,14 +23,21 @@ export class Store {
 
   put(object: KubeObject): void {
     this.#unindex(object);
-    this.#objects.set(keyOf(object.metadata.namespace, object.metadata.name), object);
+    const { namespace, name } = object.metadata;
+    this.#byNamespace.set(
+      namespace,
+      (this.#byNamespace.get(namespace) ?? new Map<string, KubeObject>()).set(name, object),
+    );
     const uid = controllerOf(object)?.uid;
     if (uid) this.#byController.set(uid, this.controlledBy(uid).concat(object));
   }
 
   remove(object: KubeObject): void {
     this.#unindex(object);
-    this.#objects.delete(keyOf(object.metadata.namespace, object.metadata.name));
+    const { namespace, name } = object.metadata;
+    const neighbours = this.#byNamespace.get(namespace);
+    neighbours?.delete(name);
+    if (neighbours?.size === 0) this.#byNamespace.delete(namespace);
   }
 
   #unindex({ metadata }: KubeObject): void {
@@ -37,8 +48,4 @@ export class Store {
     if (siblings.length > 0) this.#byController.set(uid, siblings);
     else this.#byController.delete(uid);
   }
-}
-
-function keyOf(namespace: string | undefined, name: string): string {
-  return `${namespace ?? ''}/${name}`;
 }

@@ -138,7 +138,8 @@ describe.each(CRDS)('an ArgoCD in %s of %s', (version, _label, crd) => {
 
       await cluster.api.patch(parent, { spec: serverIngress() });
       const ours = await cluster.seesCondition(parent, { status: 'True', reason: 'InSync' });
-      await cluster.seesExactly(parent, ({ status }) => status.conditions, [upstream, ours]);
+      const ready = await cluster.seesCondition(parent, { type: 'argocd-ingress.dev/Ready' });
+      await cluster.seesExactly(parent, ({ status }) => status.conditions, [upstream, ours, ready]);
 
       await cluster.api.patchStatus(parent, { conditions: [upstream] }, 'manager');
       await cluster.seesCondition(parent, { status: 'True' });

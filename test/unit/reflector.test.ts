@@ -215,9 +215,9 @@ test('namespaces poll an absent API together, less often after a minute, and fin
   await pass(119_000);
   const ticks = [...new Set(seconds)];
   expect(ticks.slice(0, 5)).toEqual([0, 0.7, 3, 6, 9]);
-  expect(ticks.slice(-3)).toEqual([84, 96, 108]);
+  expect(ticks.slice(-3)).toEqual([102, 108, 114]);
   first.served = 'v1';
-  await pass(12_000);
+  await pass(6000);
   expect(first.told).toEqual(['absent', 'synced']);
 });
 

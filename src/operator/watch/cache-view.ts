@@ -27,10 +27,8 @@ export class RecordingView implements CacheView {
   }
 
   list(type: ResourceType): KubeObject[] {
-    const objects = [...(this.#read(type, ANY_NAME, this.#namespace)?.store.values() ?? [])];
-    return type.isClusterScoped
-      ? objects
-      : objects.filter(({ metadata }) => metadata.namespace === this.#namespace);
+    const store = this.#read(type, ANY_NAME, this.#namespace)?.store;
+    return store?.inNamespace(type.isClusterScoped ? undefined : this.#namespace) ?? [];
   }
 
   knows(type: ResourceType, namespace = this.#namespace): boolean {

@@ -55,9 +55,7 @@ export class Triggers {
   }
 
   parents(): KubeObject[] {
-    return PARENT_TYPES.flatMap((type) => this.#caches.allOf(type)).flatMap(({ store }) => [
-      ...store.values(),
-    ]);
+    return PARENT_TYPES.flatMap((type) => this.#caches.allOf(type)).flatMap(({ store }) => store.values());
   }
 
   #wake(parent: KubeObject, priority: number): void {
