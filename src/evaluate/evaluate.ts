@@ -12,7 +12,7 @@ import type { ClusterView } from '../instance/cluster-view.ts';
 import { spellings } from '../instance/upstream-names.ts';
 import { isOfType, type KubeObject } from '../object/types.ts';
 import { ignoredAccessControl } from '../providers/access-control.ts';
-import { providerOf } from '../providers/registry.ts';
+import { judgeOf, providerOf } from '../providers/registry.ts';
 import { type Desired, desiredOf } from './desired.ts';
 import { problemsOf } from './problems.ts';
 import { keepOffRedirect } from './redirect.ts';
@@ -59,19 +59,18 @@ function intentOf(derive: () => Exposure | undefined, view: ClusterView): Intent
 }
 
 function expose(asked: Exposure, view: ClusterView): Intent {
-  const provider = providerOf(asked, view);
   const unprotected = ignoredAccessControl(asked, view);
   // argocd-operator would write an ArgoCD's own Ingress anyway, so there the problem can only be told.
   if (unprotected && !asked.isUpstreams) return { is: 'refused', problem: unprotected };
 
-  const decorated = asked.isUpstreams ? asked : (provider.decorate?.(asked, view) ?? asked);
+  const decorated = asked.isUpstreams ? asked : (providerOf(asked, view).decorate?.(asked, view) ?? asked);
   refuseIfUnworkable(decorated);
   const exposure = keepOffRedirect(decorated, view);
   const problems = [
-    ...(unprotected ? [unprotected] : []),
+    unprotected,
     ...problemsOf(exposure, view),
-    ...(provider.validate?.(exposure, view) ?? []),
-  ];
+    ...judgeOf(asked, view).validate(exposure, view),
+  ].filter((problem) => problem !== undefined);
   return { is: 'exposed', exposure, children: desiredOf(exposure, view), problems };
 }
 

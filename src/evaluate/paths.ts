@@ -1,11 +1,14 @@
 // Whether requests to the public path arrive where the server answers, and the UI finds its assets.
 import { adviceAt, type Problem, problemAt } from '../api/problem.ts';
+import { INGRESS_CLASS } from '../api/resources.ts';
 import { ENDPOINTS, servedPath } from '../exposure/endpoints.ts';
 import { carrierAnnotations, type Exposure } from '../exposure/model.ts';
 import { isPrefixOf, literalPrefix } from '../exposure/urls.ts';
+import type { ClusterView } from '../instance/cluster-view.ts';
 import { formatPath, type Path } from '../object/path.ts';
 import { quote } from '../object/text.ts';
-import { readIngress } from '../providers/registry.ts';
+import type { Provider } from '../providers/provider.ts';
+import { ingressClassOf, providerOfIngress, readIngress } from '../providers/registry.ts';
 
 /** What the server answers without its UI, so that one of them may be exposed alone. */
 const API_PREFIXES = ['/api', '/auth', '/healthz', '/download', '/extensions'];
@@ -16,7 +19,7 @@ interface Rewrite {
   to?: string;
 }
 
-export function pathProblem(exposure: Exposure): Problem | undefined {
+export function pathProblem(exposure: Exposure, view: ClusterView): Problem | undefined {
   const { endpoint, backend, fields } = exposure;
   const prefix = literalPrefix(exposure.path);
   if (endpoint === 'grpc') {
@@ -28,7 +31,11 @@ export function pathProblem(exposure: Exposure): Problem | undefined {
   if (rootPath === undefined) return undefined;
 
   const served = literalPrefix(servedPath(ENDPOINTS[endpoint], rootPath));
-  const rewrite = rewriteOf(exposure);
+  const stated = rewriteOf(exposure);
+  const ignorer = stated && controllerThatIgnores(exposure, view);
+  // A leftover from another controller does no harm where the path is right without it.
+  const isRightAsItIs = exposure.path.replace(/\/$/, '') === served;
+  const rewrite = ignorer && isRightAsItIs ? undefined : stated;
   if (rewrite?.to !== undefined && rewrite.to !== prefix && rewrite.to !== served) {
     const cause = `it rewrites ${shown(prefix)} to ${shown(rewrite.to)}, but the server answers at ${shown(served)}`;
     return problemAt(
@@ -38,14 +45,27 @@ export function pathProblem(exposure: Exposure): Problem | undefined {
     );
   }
   if (prefix === served) return unreachableAssets(exposure, prefix);
-  return mayArrive(exposure, prefix, rewrite)
-    ? unreachableAssets(exposure, prefix, rewrite)
-    : misplaced(exposure, prefix, served);
+  if (!rewrite || !mayArrive(exposure, prefix, rewrite)) return misplaced(exposure, prefix, served);
+  const cure = `use a plain path and ${ignorer?.name ?? ''}'s own way to strip a prefix`;
+  const unread =
+    ignorer && problemAt(rewrite.field, 'NotSupported', `${ignorer.name} does not read it; ${cure}`);
+  return unreachableAssets(exposure, prefix, rewrite) ?? unread;
+}
+
+/** The Ingress's controller, if its class shows which that is and the rewrite is written for another. */
+function controllerThatIgnores(exposure: Exposure, view: ClusterView): Provider | undefined {
+  const { carrier } = exposure;
+  if (carrier.kind !== 'ingress') return undefined;
+  const annotations = carrierAnnotations(exposure);
+  const className = ingressClassOf(carrier.className, annotations, view);
+  if (!className || !view.find(INGRESS_CLASS, className)) return undefined;
+  const provider = providerOfIngress(className, annotations, view);
+  return provider.readIngress && !provider.readIngress(annotations).rewrite ? provider : undefined;
 }
 
 /** A filter that cannot be read is taken for a rewrite, unless the UI could not work even with one. */
-function mayArrive({ endpoint, backend }: Exposure, prefix: string, rewrite: Rewrite | undefined): boolean {
-  if (!rewrite || rewrite.to === prefix) return false;
+function mayArrive({ endpoint, backend }: Exposure, prefix: string, rewrite: Rewrite): boolean {
+  if (rewrite.to === prefix) return false;
   return rewrite.to !== undefined || endpoint !== 'server' || prefix === backend.server.baseHref;
 }
 

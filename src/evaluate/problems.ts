@@ -9,14 +9,14 @@ import { hasCertificate } from '../exposure/urls.ts';
 import { portsOf } from '../instance/backend.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { quote } from '../object/text.ts';
-import { defaultIngressClasses } from '../providers/registry.ts';
+import { controllerOf, defaultIngressClasses } from '../providers/registry.ts';
 import { pathProblem } from './paths.ts';
 
 export function problemsOf(exposure: Exposure, view: ClusterView): Problem[] {
   return [
     missingService(exposure, view),
     contradictedTls(exposure),
-    pathProblem(exposure),
+    pathProblem(exposure, view),
     ...(isThrough(exposure, 'ingress')
       ? [missingClass(exposure, view), uncoveredHost(exposure), sharedSecret(exposure)]
       : []),
@@ -56,11 +56,13 @@ function contradictedTls({ backend: { tls, server }, fields }: Exposure): Proble
       );
 }
 
-function missingClass(
-  { carrier: { className }, annotations, fields }: Exposure<'ingress'>,
-  view: ClusterView,
-): Problem | undefined {
-  if (!view.knows(INGRESS_CLASS)) return undefined;
+function missingClass(exposure: Exposure & Exposure<'ingress'>, view: ClusterView): Problem | undefined {
+  const {
+    carrier: { className },
+    annotations,
+    fields,
+  } = exposure;
+  if (!view.knows(INGRESS_CLASS) || controllerOf(exposure, view)?.ignoresIngressClasses) return undefined;
   const cure = 'name one from "kubectl get ingressclass"';
   if (className) {
     if (view.find(INGRESS_CLASS, className)) return undefined;

@@ -3,9 +3,9 @@ import { CLASS_ANNOTATION } from '../api/names.ts';
 import { Refusal } from '../api/problem.ts';
 import { ENDPOINTS } from '../exposure/endpoints.ts';
 import { carrierAnnotations, type Exposure, isThrough, terminationOf } from '../exposure/model.ts';
-import { literalPrefix } from '../exposure/urls.ts';
+import { isPrefixOf, literalPrefix } from '../exposure/urls.ts';
 import { quote } from '../object/text.ts';
-import { MAKE_INSECURE } from '../providers/generic.ts';
+import { MAKE_INSECURE, PREFERS_HTTP1 } from '../providers/protocol.ts';
 import { readIngress } from '../providers/registry.ts';
 
 const GATEWAY = ['spec', 'gateway'];
@@ -47,6 +47,13 @@ function checkIngress(exposure: Exposure<'ingress'>): void {
       'TLS passthrough ignores paths, so it would publish the whole server; remove that annotation',
     );
   }
+  const { rootPath } = exposure.backend.server;
+  const isNarrower = rootPath !== undefined && !isPrefixOf(literalPrefix(exposure.path), rootPath);
+  if (passthrough && isNarrower && endpoint === 'server' && !exposure.isUpstreams) {
+    const cause =
+      'TLS passthrough ignores paths, so it would publish the whole server; remove one of the two';
+    throw new Refusal(fields.path, 'NotSupported', cause);
+  }
 }
 
 function checkGateway({ carrier, backend, grpc }: Exposure<'gateway'>): void {
@@ -63,11 +70,10 @@ function checkGateway({ carrier, backend, grpc }: Exposure<'gateway'>): void {
     );
   }
   if (grpc) {
-    const cause = 'over TLS the server picks HTTP/1.1 when a gateway offers it, and native gRPC needs HTTP/2';
     throw new Refusal(
       ['spec', 'grpc'],
       'NotSupported',
-      `${cause}; ${MAKE_INSECURE}, or set spec.gateway.passthrough, or use "argocd --grpc-web"`,
+      `${PREFERS_HTTP1}; ${MAKE_INSECURE}, or set spec.gateway.passthrough, or use "argocd --grpc-web"`,
     );
   }
 }
@@ -103,6 +109,10 @@ function checkRoute(exposure: Exposure<'route'>): void {
   }
   if (!isEdge && !backend.tls) {
     throw new Refusal(at, 'ProtocolMismatch', 'the backend speaks no TLS; remove termination to get edge');
+  }
+  if (exposure.grpc && terminationOf(exposure) !== 'passthrough') {
+    const cure = `set spec.route.termination: passthrough${backend.tls ? '' : " and turn the server's TLS on"}, or use "argocd --grpc-web"`;
+    throw new Refusal(['spec', 'grpc'], 'NotSupported', `a Route cannot route by content type; ${cure}`);
   }
   if (hosts.some((host) => host.startsWith('*'))) {
     const cure = 'name one host in the domain, and set spec.route.wildcardPolicy: Subdomain';

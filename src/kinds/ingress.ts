@@ -84,7 +84,8 @@ function specFor(exposure: Exposure & Exposure<'ingress'>): V1IngressSpec {
   const to = (path: string, { service, port, portName }: ServiceTarget): V1HTTPIngressPath => {
     const byName = carrier.portBy === 'name';
     return {
-      path,
+      // The server drops an empty path.
+      path: path || undefined,
       pathType,
       backend: {
         service: {

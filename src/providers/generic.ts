@@ -1,39 +1,34 @@
-// For a controller that has no provider, and for `provider: none`.
-import { problemAt, type Problem } from '../api/problem.ts';
+// For a controller that has no provider. Nothing is added, and only what holds for any controller is judged.
 import { NGINX_BACKEND_PROTOCOL } from '../exposure/endpoints.ts';
-import { carrierAnnotations, type Exposure, isThrough } from '../exposure/model.ts';
+import { carrierAnnotations, isThrough } from '../exposure/model.ts';
+import { routedService } from './backend-service.ts';
+import { MAKE_INSECURE, neededHop, protocolProblem } from './protocol.ts';
 import type { Provider } from './provider.ts';
 
-export const MAKE_INSECURE = 'run the server with --insecure (spec.server.insecure: true in an ArgoCD)';
-
-/** How the common controllers are asked for TLS to the backend. */
-const ASKS_FOR_TLS =
-  /(backend-protocol=(https|grpcs)|(ssl-passthrough|server-ssl)=true|termination=(reencrypt|passthrough))$/i;
+/** How the common controllers are asked for TLS to the backend, on the Ingress or on the Service. */
+const ASKS_FOR_TLS = [
+  /(backend-protocol|konghq\.com\/protocol|serversscheme)=(https|grpcs|h[12]-ssl)$/i,
+  /(ssl-passthrough|server-ssl|secure-backends)=true$/i,
+  /(termination=(reencrypt|passthrough)|tls-passthrough=enabled)$/,
+  /(ssl-services|upstream-protocol\.(tls|h2))=./,
+];
 
 export const generic: Provider = {
   name: 'none',
   controllers: [],
-  validate: (exposure) => (isThrough(exposure, 'ingress') ? protocolProblems(exposure) : []),
+  serviceAnnotations: /(server-ssl|secure-backends|konghq\.com\/protocol|upstream-protocol\.(tls|h2))$/,
+  validate(exposure, view) {
+    if (!isThrough(exposure, 'ingress')) return [];
+    const needed = neededHop(exposure);
+    const service = routedService(exposure, view);
+    const asksForTls = (annotations: object): boolean =>
+      Object.entries(annotations).some((entry) => ASKS_FOR_TLS.some((form) => form.test(entry.join('='))));
+    // The Service may be set up for another controller or port, so it only ever counts in the user's favour.
+    const mayHaveTls = needed.http2 || asksForTls(service.annotations) || service.appProtocol === 'https';
+    const tls = asksForTls(carrierAnnotations(exposure)) || (needed.tls && mayHaveTls);
+    const cure = tls
+      ? 'remove the annotation that asks for TLS'
+      : `${MAKE_INSECURE}, or add your controller's annotation, such as ${NGINX_BACKEND_PROTOCOL}: HTTPS`;
+    return [protocolProblem(exposure, { ...needed, tls }, exposure.fields.annotations, cure)];
+  },
 };
-
-function protocolProblems(exposure: Exposure): Problem[] {
-  const { backend, endpoint, fields } = exposure;
-  if (exposure.isUpstreams && backend.server.insecure === undefined) return [];
-  const speaksTls = Object.entries(carrierAnnotations(exposure)).some((entry) =>
-    ASKS_FOR_TLS.test(entry.join('=')),
-  );
-  if (speaksTls && !backend.tls) {
-    return [
-      problemAt(
-        fields.annotations,
-        'ProtocolMismatch',
-        'they ask for TLS to a backend that has none; remove that annotation',
-      ),
-    ];
-  }
-  if (speaksTls || !backend.tls || endpoint === 'grpc') return [];
-  const cause =
-    'the server has TLS on and redirects plain HTTP for ever, and nothing here asks for HTTPS to it';
-  const ways = `${MAKE_INSECURE}, or add your controller's annotation, such as ${NGINX_BACKEND_PROTOCOL}: HTTPS`;
-  return [problemAt(fields.annotations, 'RedirectLoop', `${cause}; ${ways}`)];
-}

@@ -22,6 +22,10 @@ export interface Controller {
   controllers: string[];
   /** Class names that mean this controller where no class object can be seen. */
   classNames?: string[];
+  /** It serves an Ingress that has no class, wherever it is installed. */
+  servesClassless?: boolean;
+  /** It goes by the class annotation alone, so no IngressClass need exist. */
+  ignoresIngressClasses?: boolean;
   /** Matches the keys of its annotations that restrict who may reach Argo CD. */
   accessControl?: RegExp;
 }
@@ -37,5 +41,5 @@ export interface Provider extends Controller {
   /** Adds just what traffic needs, or throws a `Refusal`. An ArgoCD's own Ingresses are never decorated. */
   decorate?(exposure: Exposure, view: ClusterView): Exposure;
   /** What is wrong with an exposure as it will be written. */
-  validate?(exposure: Exposure, view: ClusterView): Problem[];
+  validate(exposure: Exposure, view: ClusterView): (Problem | undefined)[];
 }

@@ -1,7 +1,7 @@
 import { CLASS_ANNOTATION, DEFAULT_CLASS_ANNOTATION } from '../api/names.ts';
 import { GATEWAY_CLASS, INGRESS_CLASS } from '../api/resources.ts';
 import { gatewayOf } from '../exposure/listeners.ts';
-import type { Exposure } from '../exposure/model.ts';
+import { carrierAnnotations, type Exposure } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { textAt } from '../object/path.ts';
 import type { KubeObject, StringMap } from '../object/types.ts';
@@ -19,9 +19,22 @@ export const PROVIDERS: Provider[] = [traefik, ingressNginx, openshift, aws, gke
 
 export const CONTROLLERS: Controller[] = [...PROVIDERS, ...OTHER_CONTROLLERS];
 
-/** The user's choice, or else the one for the controller of the exposure's class. */
+/** The provider that decorates an exposure: the user's choice, or else that of its controller. */
 export function providerOf(exposure: Exposure, view: ClusterView): Provider {
   return providerNamed(exposure.provider ?? controllerOf(exposure, view)?.name);
+}
+
+/** The provider that judges an exposure. `provider` changes what is written, and not what will serve it. */
+export function judgeOf(exposure: Exposure, view: ClusterView): Provider {
+  return providerNamed(controllerOf(exposure, view)?.name);
+}
+
+export function providerOfIngress(
+  className: string | undefined,
+  annotations: StringMap | undefined,
+  view: ClusterView,
+): Provider {
+  return providerNamed(controllerOfIngress(ingressClassOf(className, annotations, view), view)?.name);
 }
 
 export function providerOfGateway(gateway: KubeObject | undefined, view: ClusterView): Provider {
@@ -30,7 +43,7 @@ export function providerOfGateway(gateway: KubeObject | undefined, view: Cluster
 
 /** What will really serve an exposure, if that is known. A class that can be seen outranks `provider`. */
 export function controllerOf(exposure: Exposure, view: ClusterView): Controller | undefined {
-  const { carrier, annotations } = exposure;
+  const { carrier } = exposure;
   if (carrier.kind === 'route') return openshift;
   const stated = PROVIDERS.find(({ name }) => name === exposure.provider);
   if (carrier.kind === 'gateway') {
@@ -39,9 +52,11 @@ export function controllerOf(exposure: Exposure, view: ClusterView): Controller 
     );
     return (others.every((other) => other === first) ? first : undefined) ?? stated;
   }
-  const className = ingressClassOf(carrier.className, annotations, view) ?? '';
-  const controller = textAt(view.find(INGRESS_CLASS, className), ['spec', 'controller']);
-  return controller ? (withController(controller) ?? stated) : (stated ?? withClassName(className));
+  return controllerOfIngress(
+    ingressClassOf(carrier.className, carrierAnnotations(exposure), view),
+    view,
+    stated,
+  );
 }
 
 /** The class that an Ingress with this field and these annotations belongs to. */
@@ -70,7 +85,22 @@ export function readIngress(annotations: StringMap = {}): IngressBehaviour {
 }
 
 export function isServiceAnnotationRead(key: string): boolean {
-  return PROVIDERS.some(({ serviceAnnotations }) => serviceAnnotations?.test(key));
+  return [generic, ...PROVIDERS].some(({ serviceAnnotations }) => serviceAnnotations?.test(key));
+}
+
+function controllerOfIngress(
+  className: string | undefined,
+  view: ClusterView,
+  stated?: Controller,
+): Controller | undefined {
+  const nameIn = (ingressClass: KubeObject | undefined): string =>
+    textAt(ingressClass, ['spec', 'controller']) ?? '';
+  if (className === undefined) {
+    const installed = view.list(INGRESS_CLASS).map((ingressClass) => withController(nameIn(ingressClass)));
+    return installed.find((controller) => controller?.servesClassless) ?? stated;
+  }
+  const controller = nameIn(view.find(INGRESS_CLASS, className));
+  return controller ? (withController(controller) ?? stated) : (stated ?? withClassName(className));
 }
 
 function controllerOfGateway(gateway: KubeObject | undefined, view: ClusterView): Controller | undefined {

@@ -225,8 +225,7 @@ describe('discovery', () => {
     const spec = {
       service: { name: 'argocd-server', ...service },
       hosts: ['cd.example.com'],
-      route: {},
-      provider: 'none',
+      route: { destinationCACertificate: 'PEM' },
       ...more,
     };
     const intent = intentOf(spec, [serverService('ns'), ...objects]);
