@@ -101,7 +101,9 @@ test.each([
         );
       }
     }
-    expect(known.expose('plain', {}, { type: 'NodePort' })).toEqual(unknown.expose('plain'));
+    expect(written(known.expose('plain', {}, { type: 'NodePort' }))).toEqual(
+      written(unknown.expose('plain')),
+    );
   },
 );
 
