@@ -1,4 +1,3 @@
-import { styleText } from 'node:util';
 import pLimit from 'p-limit';
 import { Cluster } from '../diff/cluster.ts';
 import { DryRuns } from '../diff/dry-runs.ts';
@@ -13,6 +12,7 @@ import { type ClusterFlags, defaultNamespace, loadKubeConfig } from '../kube/kub
 import type { Document, Manifest } from '../manifests/parse.ts';
 import { readInput } from './input.ts';
 import type { InputFlags } from './shared-options.ts';
+import { paint, showProgress } from './terminal.ts';
 import { USER_AGENT } from './version.ts';
 import { warn } from './warn.ts';
 
@@ -58,29 +58,23 @@ function connectionsFor(objects: number): number {
 
 async function inspectAll(inspector: Inspector, manifests: Manifest[]): Promise<Inspection[]> {
   const limit = pLimit(OBJECTS_AT_ONCE);
-  const show = (text: string): unknown => process.stderr.isTTY && process.stderr.write(`\r\x1b[K${text}`);
   const progress = setInterval(() => {
-    show(
-      `Checked ${manifests.length - limit.pendingCount - limit.activeCount} of ${manifests.length} objects`,
-    );
+    const done = manifests.length - limit.pendingCount - limit.activeCount;
+    // Until the first answer, a credential plugin may be asking a question on this line.
+    if (done > 0) showProgress(`Checked ${done} of ${manifests.length} objects`);
   }, PROGRESS_EVERY_MS);
   try {
     return await limit.map(manifests, (manifest) => inspector.inspect(manifest));
   } finally {
     clearInterval(progress);
     limit.clearQueue();
-    show('');
+    showProgress('');
   }
 }
 
 async function outputOf(flags: DiffFlags, documents: Document[], inspections: Inspection[]): Promise<string> {
   if (flags.output === 'json') return jsonReport(inspections);
-  if (flags.output === 'text') {
-    const hasColors = process.stdout.isTTY && process.stdout.hasColors();
-    return textReport(inspections, flags.all ?? false, (style, text) =>
-      hasColors ? styleText(style, text) : text,
-    );
-  }
+  if (flags.output === 'text') return textReport(inspections, flags.all ?? false, paint);
 
   // A fix has no room for verdicts, so what decides the exit code is told beside it.
   for (const inspection of inspections) {

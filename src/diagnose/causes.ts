@@ -4,7 +4,7 @@ import { type Difference, isDroppedMapOfNulls } from '../drift/compare.ts';
 import type { Place } from '../drift/places.ts';
 import { isBlank, isEmpty, isSame, isZero } from '../drift/values.ts';
 import { isRecord, valueAt } from '../object/path.ts';
-import { bookkeeperOf, controllerOf, type Subject } from './controllers.ts';
+import { bookkeeperOf, controllerOf, isPlaceholder, type Subject } from './controllers.ts';
 import { areDefaultsKnown } from './defaults.ts';
 import type { Finding } from './finding.ts';
 import { isInteractive } from './history.ts';
@@ -41,7 +41,7 @@ export function judge(it: Case): Judgement {
   // A chart leaves a field empty for the server or a controller to fill.
   const isLeftOpen =
     expected === undefined || (isEmpty(expected) && (!it.dryRun || !isSame(defaulted, expected)));
-  return isLeftOpen ? addition(it) : change(it);
+  return isLeftOpen || isPlaceholder(it.place) ? addition(it) : change(it);
 }
 
 /** A client-side apply leaves out the bare keys of a ConfigMap or a Secret, and so a map that has no others. */
@@ -113,8 +113,11 @@ function appliersAddition(it: Case): Judgement {
   }
 
   // A server-side apply owns only what it sent, unless the value lies inside an atomic one or was sent as a null.
-  const isSent = history.isServerSide && !isInsideAtomic(place) && !place.isMentioned;
-  const applied = isSent ? false : wasApplied(it);
+  const isSent =
+    owners.some(({ operation }) => operation === 'Apply') && !isInsideAtomic(place) && !place.isMentioned;
+  if (isSent) return PENDING;
+  // The record of the last apply says nothing about what an earlier tool left behind.
+  const applied = owners.every((owner) => history.isLastApplier(owner)) ? wasApplied(it) : undefined;
   if (applied === undefined) return unrecordedAddition(it);
   return applied ? filledIn(it) : PENDING;
 }
@@ -135,11 +138,11 @@ function isInsideAtomic({ above }: Place): boolean {
 /** The write itself added the value: through a default, or else through admission. */
 function filledIn(it: Case): Judgement {
   const { place, difference } = it;
-  const isDefault =
-    valueAt(
-      it.predicted,
-      difference.trail.map((step) => step.expected),
-    ) !== undefined;
+  const predicted = valueAt(
+    it.predicted,
+    difference.trail.map((step) => step.expected),
+  );
+  const isDefault = typeof predicted === 'object' ? isSame(predicted, place.live) : predicted !== undefined;
   const isNewItem = typeof difference.path.at(-1) === 'number' && place.expected === undefined;
   if (isNewItem) return ADMISSION;
   if (isDefault || isZero(place.live)) return DEFAULT;

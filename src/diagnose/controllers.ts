@@ -46,6 +46,11 @@ export function controllerOf(place: Place, subject: Subject): string | undefined
   return reconciles && !isApplied ? `the object's controller` : undefined;
 }
 
+/** A chart asks for a CA bundle with an empty one, or with an encoded line break where the server wants a value. */
+export function isPlaceholder({ above, expected }: Place): boolean {
+  return above?.step.live === 'caBundle' && (expected === '' || expected === 'Cg==');
+}
+
 function shownController(place: Place, { live, autoscalers = [] }: Subject): string | undefined {
   const steps = namesOf(place);
   if (steps[0] === 'rules' && valueAt(live, ['aggregationRule'])) return 'role aggregation';
@@ -54,7 +59,9 @@ function shownController(place: Place, { live, autoscalers = [] }: Subject): str
     CA_INJECTION.test(key),
   );
   const bundles = live.kind === 'ConfigMap' ? [['data', 'service-ca.crt']] : CA_BUNDLES;
-  if (isInjected && bundles.some((pattern) => matches(pattern, steps))) return 'a CA injector';
+  if ((isInjected || isPlaceholder(place)) && bundles.some((pattern) => matches(pattern, steps))) {
+    return 'a CA injector';
+  }
 
   const isScale =
     steps.join() === 'spec,replicas' ||

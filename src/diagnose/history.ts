@@ -46,6 +46,13 @@ export class History {
     return this.appliers.some(({ operation }) => operation === 'Apply');
   }
 
+  /** Whether the last apply was this manager's, as far as the object shows. */
+  isLastApplier(entry: ManagedFieldsEntry): boolean {
+    if (this.isServerSide) return entry.operation === 'Apply';
+    const { owners } = Ownership.of(this.#live).field('metadata').field('annotations').field(LAST_APPLIED);
+    return owners.length === 0 || owners.includes(entry);
+  }
+
   /** Whether the last manifest that was applied had `expected` at this place. Nothing, if there is no record. */
   wasApplied(trail: TrailStep[], expected: unknown): boolean | undefined {
     const { object } = (this.#lastApplied ??= { object: this.#readLastApplied() });

@@ -1,5 +1,6 @@
 // An Application's `ignoreDifferences`, as narrow as they can be.
 import { isEmpty } from '../drift/values.ts';
+import { groupBy } from '../object/group.ts';
 import { toJson } from '../object/json.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 import { curesOf, ignoresAnyValue, type SyncSettings } from './cures.ts';
@@ -99,7 +100,7 @@ function covers(wide: IgnoreRule, narrow: IgnoreRule): boolean {
 
 /** Every name and value is written as JSON, which jq reads as a literal. */
 function jqPathOf(finding: Finding): string {
-  const { trail, expected, live } = finding;
+  const { trail } = finding;
   const field = (name: string): string =>
     /^[A-Za-z_]\w*$/.test(name) ? `.${name}` : `.[${JSON.stringify(name)}]`;
   const stages = [''];
@@ -116,18 +117,16 @@ function jqPathOf(finding: Finding): string {
     });
     if (key) stages.push(`select(${tests.join(' and ')})`, '');
   }
-  const values = [live, expected]
-    .filter((value) => value !== undefined)
-    .map((value) => `. == ${toJson(value)}`);
+  const values = spellingsOf(finding).map((value) => `. == ${value}`);
   if (!ignoresAnyValue(finding)) stages.push(`select(${values.join(' or ')})`);
   return stages.filter(Boolean).join(' | ');
 }
 
-function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    (groups.get(key) ?? groups.set(key, []).get(key))?.push(item);
-  }
-  return groups;
+function spellingsOf({ path, expected, live }: Finding): string[] {
+  const spellings = [live, expected].filter((value) => value !== undefined).map((value) => toJson(value));
+  // Argo CD reads a bare key in a ConfigMap as "".
+  const isBareKey = path[0] === 'data' && live === undefined;
+  return isBareKey
+    ? [...new Set([...spellings, toJson(expected).replace(/null(?=[,}]|$)/g, '""')])]
+    : spellings;
 }

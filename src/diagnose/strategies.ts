@@ -36,7 +36,9 @@ export function outOfSyncUnder(live: KubeObject, finding: Judged): Strategy[] {
   if (isReorder || cause === 'DiscardedField') return [...STRATEGIES];
   if (cause === 'PendingChange') {
     // A server-side diff takes the default that replaces a removed value for a webhook's doing, and hides it.
-    return expected === undefined && finding.hasDefault ? ['ClientSide', 'ServerSideApply'] : [...STRATEGIES];
+    return expected === undefined && finding.hasDefault && !finding.isInsideAtomic
+      ? ['ClientSide', 'ServerSideApply']
+      : [...STRATEGIES];
   }
   const tripped: Record<Strategy, boolean> = {
     ClientSide: tripsClientSide(live, finding),
@@ -63,11 +65,12 @@ function tripsClientSide(live: KubeObject, finding: Judged): boolean {
     );
   }
   if (cause !== 'ServerDefault' || verdict === 'foreign') return true;
-  // Argo CD reads a bare key in `data` as "", and kubectl leaves it out.
-  if (isTyped) {
-    return path[0] === 'data' && finding.live === undefined && (expected === null || !isEmpty(expected));
-  }
-  return expected !== null;
+  return isTyped ? isBareDataKey(finding) : expected !== null;
+}
+
+/** Argo CD reads a bare key in `data` as "", and a client-side apply leaves it out. */
+function isBareDataKey({ path, expected, live }: Judged): boolean {
+  return path[0] === 'data' && live === undefined && (path.length > 1 || !isEmpty(expected));
 }
 
 /** A local imitation of the apply: atomic values are replaced, and only Argo CD's own defaulting code runs after. */

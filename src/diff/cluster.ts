@@ -4,7 +4,9 @@ import { Discovery } from '../kube/discovery.ts';
 import { ApiError, hasCode } from '../kube/errors.ts';
 import { fetchDocument } from '../kube/openapi.ts';
 import { type Address, resourcePath } from '../kube/paths.ts';
+import { stableResource } from '../kube/stable-resources.ts';
 import type { Manifest } from '../manifests/parse.ts';
+import { groupBy } from '../object/group.ts';
 import { resourceName } from '../object/keys.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 
@@ -31,19 +33,18 @@ export class Cluster {
     this.namespace = namespace;
     this.#client = client;
     this.#discovery = new Discovery(client);
-    const sharers = new Map<Manifest['document'], number>();
-    for (const { document } of manifests) sharers.set(document, (sharers.get(document) ?? 0) + 1);
+    const sharers = groupBy(manifests, ({ document }) => document);
     for (const { object, document } of manifests) {
       const key = this.#collectionKey(object);
       const { wanted = 0, bytes = 0 } = this.#collections.get(key) ?? {};
-      const size = document.text.length / (sharers.get(document) ?? 1);
+      const size = document.text.length / (sharers.get(document)?.length ?? 1);
       this.#collections.set(key, { wanted: wanted + 1, bytes: bytes + size });
     }
   }
 
   /** Nothing, if the cluster does not serve the kind. */
   async addressOf({ apiVersion, kind, metadata }: KubeObject): Promise<Address | undefined> {
-    const resource = await this.#discovery.find(apiVersion, kind);
+    const resource = stableResource(apiVersion, kind) ?? (await this.#discovery.find(apiVersion, kind));
     if (!resource) return undefined;
     const namespace = resource.namespaced ? metadata.namespace || this.namespace : undefined;
     return { apiVersion, plural: resource.name, namespace, name: metadata.name };

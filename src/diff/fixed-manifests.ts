@@ -3,8 +3,10 @@ import type { Finding } from '../diagnose/finding.ts';
 import { isMasked } from '../diagnose/secrets.ts';
 import { formatTrail } from '../drift/compare.ts';
 import { isBlank } from '../drift/values.ts';
+import { joinDocuments } from '../manifests/documents.ts';
 import { assign, type Assignment } from '../manifests/edit.ts';
 import type { Document } from '../manifests/parse.ts';
+import { isRecord, valueAt } from '../object/path.ts';
 import { type Inspection, needsFix } from './inspect.ts';
 import { nameOf } from './summary.ts';
 
@@ -21,35 +23,35 @@ export function fixedManifests(documents: Document[], inspections: Inspection[],
   }
 
   const masked = maskedDocuments(inspections, warn);
-  const kept = documents.filter((document) => !masked.has(document));
-  const texts = kept.map((document) => {
-    const list = assignments.get(document);
-    const { text, isReprinted } = list ? assign(document, list) : { text: document.text, isReprinted: false };
-    if (isReprinted) {
-      warn(
-        `${document.file}:${document.line}: this document could not be edited in place, so its comments and anchors are gone`,
-      );
-    }
-    return text;
-  });
-  // Only where one file meets the next can a separator be missing.
-  return texts
-    .map((text, index) => {
-      const before = texts[index - 1];
-      if (before === undefined || kept[index]?.line !== 1) return text;
-      return `${before.endsWith('\n') ? '' : '\n'}${text.startsWith('---') ? '' : '---\n'}${text}`;
-    })
-    .join('');
+  const fixed = documents
+    .filter((document) => !masked.has(document))
+    .map((document) => {
+      const list = assignments.get(document);
+      const { text, isReprinted } = list
+        ? assign(document, list)
+        : { text: document.text, isReprinted: false };
+      if (isReprinted) {
+        warn(
+          `${document.file}:${document.line}: this document could not be edited in place, so its comments and anchors are gone`,
+        );
+      }
+      return { ...document, text };
+    });
+  return joinDocuments(fixed);
 }
 
 function assignmentFor(finding: Finding, inspection: Inspection, warn: Warn): Assignment[] {
   if (!needsFix(finding) || finding.isUnconfirmed) return [];
   const { manifest, settings } = inspection;
-  const path = [...manifest.at, ...finding.trail.map((step) => step.expected)];
+  const steps = finding.trail.map((step) => step.expected);
+  const path = [...manifest.at, ...steps];
+  const hasHolder = isRecord(valueAt(manifest.object, steps.slice(0, -1)));
   const [best] = curesOf(manifest.object, finding, settings);
-  if (best?.type === 'SetInManifest') return [{ path, value: finding.live }];
+  if (best?.type === 'SetInManifest' && hasHolder) return [{ path, value: finding.live }];
   // Only what says nothing is removed. Whether a setting may go is for its author to decide.
-  if (best?.type === 'RemoveFromManifest' && isBlank(finding.expected)) return [{ path, value: undefined }];
+  if (best?.type === 'RemoveFromManifest' && finding.verdict !== 'drift' && isBlank(finding.expected)) {
+    return [{ path, value: undefined }];
+  }
   warn(
     `${nameOf(inspection)}: ${formatTrail(finding.trail)} is left as it is (${finding.cause}); the report has its cures`,
   );

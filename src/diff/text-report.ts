@@ -2,6 +2,7 @@ import { curesOf, describeCause, describeCure } from '../diagnose/cures.ts';
 import { contrast } from '../diagnose/describe.ts';
 import type { Finding, Strategy } from '../diagnose/finding.ts';
 import { formatTrail } from '../drift/compare.ts';
+import { groupBy } from '../object/group.ts';
 import { formatPath } from '../object/path.ts';
 import { printable } from '../object/text.ts';
 import { type Inspection, needsFix } from './inspect.ts';
@@ -129,14 +130,11 @@ function closing(inspections: Inspection[], showsAll: boolean, paint: Paint): st
 
 /** Each caveat once, with the first object that it is about. */
 export function caveats(inspections: Inspection[]): string[] {
-  const seen = new Map<string, { first: Inspection; others: number }>();
-  for (const inspection of inspections) {
-    if (!inspection.caveat) continue;
-    const { first = inspection, others = -1 } = seen.get(inspection.caveat) ?? {};
-    seen.set(inspection.caveat, { first, others: others + 1 });
-  }
-  return [...seen].map(
-    ([caveat, { first, others }]) => `${nameOf(first)}${others > 0 ? ` and ${others} more` : ''}: ${caveat}.`,
+  const groups = groupBy(inspections, ({ caveat }) => caveat);
+  return [...groups].flatMap(([caveat, [first, ...others]]) =>
+    caveat && first
+      ? `${nameOf(first)}${others.length > 0 ? ` and ${others.length} more` : ''}: ${caveat}.`
+      : [],
   );
 }
 

@@ -64,7 +64,10 @@ export const CA_INJECTION =
 
 /** Where tools keep their own records. */
 export const BOOKKEEPING: Remit[] = [
-  { name: 'kubectl', paths: [mark(/^(kubectl|applyset)\.kubernetes\.io\//)] },
+  {
+    name: 'kubectl',
+    paths: [mark('kubectl.kubernetes.io/last-applied-configuration'), mark(/^applyset\.kubernetes\.io\//)],
+  },
   { name: 'Argo CD', paths: [mark(/^argocd\.argoproj\.io\/(tracking-id|instance|installation-id)$/)] },
   { name: 'Argo CD', managers: /^argocd/, paths: [mark('app.kubernetes.io/instance')] },
   { name: 'Helm', paths: [mark(/^meta\.helm\.sh\//)] },
@@ -139,10 +142,11 @@ export const CONTROLLERS: Remit[] = [
     kinds: WEBHOOKS,
     paths: [['webhooks', ANY, 'namespaceSelector']],
   },
-  // Whoever runs a webhook fills in its CA, under any name.
+
   {
     name: 'a CA injector',
-    managers: /^(?!kubectl)/,
+    managers:
+      /^((cert-manager-)?cainjector|kube-webhook-certgen|service-ca-operator|pilot-discovery|istiod|elastic-operator|external-secrets|gatekeeper|keda|kyverno|crossplane)$/,
     kinds: [...WEBHOOKS, CRD, API_SERVICE],
     paths: CA_BUNDLES,
     overwrites: true,

@@ -136,6 +136,22 @@ test('what a tool of any name left over is drift, and its own bookkeeping is not
   ]);
 });
 
+test('what an earlier tool left behind is drift under the next one', async () => {
+  await cluster.api.create(here(deployment({ workingDir: '/old' })), 'kubectl-create');
+  await kubectlApply(cluster, 'client-side', deployment());
+  expect((await diffReport(cluster, deployment())).drift).toMatchObject([{ live: '/old' }]);
+});
+
+test('--foreign-manager also covers a value that the manifest sets', async () => {
+  const manifest = here(widget({ duration: '1h' }));
+  await kubectlApply(cluster, 'server-side', manifest);
+  await cluster.api.patch(manifest, { spec: { duration: '2h' } }, 'tuner');
+  expect(await diffReport(cluster, manifest, ['--foreign-manager=tuner'])).toMatchObject({
+    code: 0,
+    summary: { foreign: 1 },
+  });
+});
+
 describe('for any Deployment', () => {
   const word = fc.stringMatching(/^[a-z]{1,6}$/);
   const maybe = (model) => fc.record(model, { requiredKeys: [], noNullPrototype: true });

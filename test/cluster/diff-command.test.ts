@@ -353,7 +353,10 @@ test('-o manifests writes in just those defaults, and applying its output change
 test('-o ignore-differences names the object, the item and the one value', async () => {
   const manifests = [withDivisor(undefined), httpRoute(), configMap('plain')];
   await kubectlApply(cluster, 'server-side', manifests);
-  const { ignoreDifferences } = load((await diff(cluster, manifests, ['-o', 'ignore-differences'])).stdout);
+  const { stdout } = await diff(cluster, manifests, ['-o', 'ignore-differences']);
+  // No Application can be read here.
+  expect(stdout).toMatch(/ServerSideDiff=true[^]*Do not use these rules .* RespectIgnoreDifferences=true/);
+  const { ignoreDifferences } = load(stdout);
   expect(ignoreDifferences).toEqual([
     {
       group: 'apps',
@@ -397,6 +400,21 @@ test('-o ignore-differences names the object, the item and the one value', async
       expect(fixed.split('\n')).toHaveLength(text.split('\n').length + explained.length);
       expect((await diffReport(cluster, fixed)).summary).toMatchObject({ drift: 0, outOfSync: 0, errors: 0 });
       await cluster.plane.kubectl(['delete', '-n', namespace, '--wait=false', '-f', '-'], text);
+    },
+  );
+
+  test.each([
+    ['crossplane-v1.14.0', 'crossplane-system', 'client-side'],
+    ['argo-cd-8.6.3', 'argo-cd', 'server-side'],
+  ])(
+    '%s gives a user who can only read the same report as an administrator',
+    async (chart, namespace, mode) => {
+      const text = readFileSync(join(REFERENCE_DATA, 'cases', `${chart}.yaml`), 'utf8');
+      await cluster.api.apply(ref('Namespace', undefined, (cluster.ns = namespace)));
+      await kubectlApply(cluster, mode, text);
+      const report = await diffReport(cluster, text);
+      expect(report.summary).toMatchObject({ drift: 0, unconfirmed: 0, errors: 0 });
+      expect(await diffReport(cluster, text, [], await readerKubeconfig(cluster))).toEqual(report);
     },
   );
 });

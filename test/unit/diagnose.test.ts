@@ -114,6 +114,26 @@ describe('causes', () => {
     expect(formatPath(findings.find(({ cause }) => cause === 'DiscardedField').nearest)).toBe(nearest);
   });
 
+  test.each([
+    [0.5, '500m', 'default'],
+    ['1.5Gi', '1536Mi', 'default'],
+    ['1e3', '1k', 'default'],
+    ['2G', '2Gi', 'drift'],
+    ['9007199254740993', '9007199254740992', 'drift'],
+  ])('a limit of %s that is stored as %s is %s', (written, stored, verdict) => {
+    const limited = (memory) => deployment({ resources: { limits: { memory } } });
+    expect(diagnose({ manifest: limited(written), live: limited(stored) }).findings).toMatchObject([
+      { verdict },
+    ]);
+  });
+
+  test("a variable's value is text, even if it reads as a quantity", () => {
+    const having = (value) => deployment({ env: [{ name: 'A', value }] });
+    expect(diagnose({ manifest: having('1000m'), live: having('1') }).findings).toMatchObject([
+      { verdict: 'drift' },
+    ]);
+  });
+
   test("only what Argo CD's own comparison shows is held", () => {
     const live = widget({ image: 'b', extra: 1, ignored: 1 }, [owns('eve', ['image', 'extra'])]);
     const argo = {
