@@ -1,6 +1,13 @@
 import { beforeEach, describe, expect, test } from '@jest/globals';
 import { crd, GATEWAY_CRDS, OLD_ARGOCD_CRD, ROUTE_CRD } from '../fixtures/crds.ts';
-import { cmdParams, exposure, serverDeployment, serverService } from '../fixtures/objects.ts';
+import {
+  cmdParams,
+  exposure,
+  gateway,
+  ingressClass,
+  serverDeployment,
+  serverService,
+} from '../fixtures/objects.ts';
 import { Api, ref } from '../support/api.ts';
 import { findBinary } from '../support/binaries.ts';
 import { useCluster } from '../support/cluster.ts';
@@ -102,6 +109,41 @@ withHelm.each(['cluster-wide', 'namespaced'])('the chart with %s RBAC', (mode) =
     await helm(cluster, 'uninstall', NAME);
     expect(await children()).toEqual(before);
     for (const sample of samples) await cluster.sees(sample);
+  });
+
+  test('it is enough for discovery and for picking a provider', async () => {
+    const { api, team, operator } = cluster;
+    // The names say nothing, so only the controller of each class can show that it is Traefik.
+    await api.create(ingressClass('front', false, 'traefik.io/ingress-controller'));
+    await api.create({
+      ...ref('GatewayClass', undefined, 'front'),
+      spec: { controllerName: 'traefik.io/gateway-controller' },
+    });
+    await api.create(gateway(team, 'edge', undefined, 'front'));
+
+    const parent = await exposeByDiscovery(cluster, team, {
+      endpoint: 'grpc',
+      ingress: { className: 'front' },
+    });
+    await cluster.seesCondition(parent, { status: 'True' });
+    const own = (await api.list(ref('Service', team))).find(({ metadata }) => metadata.ownerReferences);
+    expect(own.metadata.annotations).toEqual({
+      'traefik.ingress.kubernetes.io/service.serversscheme': 'h2c',
+    });
+
+    await api.patch(parent, { spec: { ingress: { className: 'fornt' } } });
+    await cluster.seesCondition(parent, { type: 'Ready', reason: 'IngressClassNotFound' });
+
+    const parentRefs = [{ name: 'edge', sectionName: 'https' }];
+    await api.patch(parent, { spec: { endpoint: 'server', ingress: null, gateway: { parentRefs } } });
+    await cluster.sees(ref('HTTPRoute', team, 'found'), {
+      spec: { rules: [{ backendRefs: [{ port: 80 }] }] },
+    });
+    await api.patch(cmdParams(team), { data: { 'server.insecure': 'false' } });
+    await cluster.seesCondition(parent, { type: 'Ready', reason: 'RedirectLoop' });
+
+    expect(operator.process.output()).toContain('watching gatewayclasses');
+    expect(refusals(operator)).toEqual([]);
   });
 
   test('it reads no Secret, and no ConfigMap but argocd-cmd-params-cm', async () => {
