@@ -76,7 +76,7 @@ export function explainApplication(observation: Observation): Explanation {
     };
   });
   const { reasons, patch } = prescribe(
-    application,
+    observation,
     examined.map(({ patient }) => patient),
   );
   const objects = examined

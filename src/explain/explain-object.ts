@@ -3,6 +3,7 @@ import { diagnose } from '../diagnose/diagnose.ts';
 import { type Evidence, type Finding, objectFinding } from '../diagnose/finding.ts';
 import { safeMessage } from '../diagnose/secrets.ts';
 import { hasSyncOption } from '../diagnose/sync-settings.ts';
+import type { Difference } from '../drift/compare.ts';
 import type { Schema } from '../drift/schema.ts';
 import { isSame } from '../drift/values.ts';
 import { parseJson } from '../object/json.ts';
@@ -54,7 +55,7 @@ export function explainOutOfSync(subject: Subject): Verdict {
     ...findings
       .filter(({ isHeld }) => !live || isHeld)
       .map((it) => withClearedMap(it, target, predictedLive)),
-    ...unexplained.map((difference): Reason => ({ ...difference, cause: 'Unknown', outOfSyncUnder: [] })),
+    ...unexplained.map(unexplainedReason),
   ];
   const reasons = live
     ? ofLive(held, { ...subject, target, live }, normalizedLive)
@@ -165,6 +166,22 @@ function withoutByProducts(held: Reason[]): Reason[] {
       !(cause === 'ServerDefault' && expected === undefined && path.some((step) => typeof step === 'number')),
   );
   return causes.length > 0 ? causes : held;
+}
+
+/** An Argo CD that is older than the cluster predicts `creationTimestamp: null`, which Kubernetes 1.34 dropped. */
+function unexplainedReason(difference: Difference): Reason {
+  if (difference.expected !== null || difference.live !== undefined) {
+    return { ...difference, cause: 'Unknown', outOfSyncUnder: [] };
+  }
+  const detail = 'Argo CD predicts a null that the server does not store';
+  return {
+    ...difference,
+    cause: 'ServerDefault',
+    verdict: 'default',
+    detail,
+    outOfSyncUnder: [],
+    isArgoCdsOwn: true,
+  };
 }
 
 function withClearedMap(reason: Reason, target: KubeObject, predictedLive: KubeObject | undefined): Reason {

@@ -16,6 +16,8 @@ export interface Reason extends Omit<Finding, 'cause'> {
   cures?: Advice[];
   /** The manifest has an empty map or a null here, which makes a client-side apply remove the whole map. */
   isInClearedMap?: boolean;
+  /** The expected value is of Argo CD's making, so no edit of the manifest cures it. */
+  isArgoCdsOwn?: boolean;
   /** How the Application's patch cures it, if it does. */
   patchedBy?: 'ServerSideDiff' | 'IgnoreDifference';
 }

@@ -5,7 +5,7 @@ import { ignoreRules, mergeRules, type RuleSubject } from '../diagnose/ignore-ru
 import { optionsOf } from '../diagnose/sync-settings.ts';
 import { startsWith } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
-import type { Application } from './argocd/types.ts';
+import type { Application, Settings } from './argocd/types.ts';
 import type { Reason } from './explanation.ts';
 
 export interface Patient {
@@ -21,10 +21,11 @@ export interface Patient {
 
 /** Gives each reason its cures. The lists of reasons come back in the order of `patients`. */
 export function prescribe(
-  application: Application,
+  { application, settings: instance }: { application: Application; settings: Settings },
   patients: Patient[],
 ): { reasons: Reason[][]; patch: object } {
-  const allowsServerSideDiff = isServerSideDiffSafe(application, patients);
+  const allowsServerSideDiff =
+    !hasBetaServerSideDiff(instance) && isServerSideDiffSafe(application, patients);
   const treated = patients.map((patient) => ({
     ...patient,
     reasons: patient.reasons.map((reason) => withCures(reason, patient, allowsServerSideDiff)),
@@ -50,6 +51,11 @@ export function prescribe(
   return { reasons, patch };
 }
 
+/** It is stable from Argo CD 3.1 on. That of 2.12 stays Synced when git gives an object its first label. */
+function hasBetaServerSideDiff({ version = '' }: Settings): boolean {
+  return /^v?(2|3\.0)\./.test(version);
+}
+
 /**
  * The server-side diff is a dry run of a server-side apply. It does not see what git removes from an object that is
  * applied client-side. One manifest that such an apply refuses fails the comparison of the whole Application, even if
@@ -70,7 +76,7 @@ function withCures(reason: Reason, patient: Patient, allowsServerSideDiff: boole
   if (reason.cures || !hasKnownCause(reason)) return reason;
   const cures = curesOf(patient.object, reason, patient.settings).filter(({ type }) => {
     if (type === 'ServerSideDiff') return allowsServerSideDiff && !reason.outOfSyncUnder.includes(type);
-    return type !== 'IgnoreDifference' || mayIgnore(reason, patient);
+    return type === 'IgnoreDifference' ? mayIgnore(reason, patient) : !reason.isArgoCdsOwn;
   });
   return {
     ...reason,

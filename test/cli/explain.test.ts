@@ -35,7 +35,7 @@ async function serve(applications, intercept = () => undefined) {
 test('it only reads, and sends the extra headers under the root path', async () => {
   const { explain, requests } = await serve([application('shop', 'Synced')]);
   expect((await explain('shop', '--grpc-web-root-path=cd', '-H', 'X-Proxy: 1')).code).toBe(0);
-  expect(requests).toMatchObject(
+  expect(requests.filter(({ pathname }) => pathname !== '/cd/api/version')).toMatchObject(
     ['settings', 'applications/shop', 'applications/shop/managed-resources'].map((path) => ({
       method: 'GET',
       pathname: `/cd/api/v1/${path}`,
@@ -107,7 +107,7 @@ test('a fleet has few requests under way, none for a Synced Application, and out
   expect(code).toBe(2);
   expect(JSON.parse(stdout).summary).toEqual({ applications: 60, synced: 30, outOfSync: 29, errors: 1 });
   expect(most).toBeLessThanOrEqual(8);
-  expect(requests).toHaveLength(2 + 2 * 30);
+  expect(requests).toHaveLength(3 + 2 * 30);
 });
 
 test("Argo CD's text cannot steer the terminal", async () => {

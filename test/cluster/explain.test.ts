@@ -11,6 +11,7 @@ import { crd, GATEWAY_CRDS } from '../fixtures/crds.ts';
 import { deployment, httpRoute, withDivisor } from '../fixtures/workloads.ts';
 import { ref } from '../support/api.ts';
 import { ArgoCd, canRunController } from '../support/argocd.ts';
+import { ARGOCD_VERSION } from '../support/binaries.ts';
 import { cli } from '../support/cli.ts';
 import { ControlPlane } from '../support/control-plane.ts';
 import { installCrds, REFERENCE_DATA, withReal } from '../support/crds.ts';
@@ -21,6 +22,8 @@ import { eventually } from '../support/wait.ts';
 const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 const SERVER_SIDE = ['ServerSideApply=true'];
 const SYNCED = { status: 'Synced', outOfSync: [] };
+// A patch never turns on the server-side diff of a release in which it is beta.
+const IS_BETA = /^(2|3\.0)\./.test(ARGOCD_VERSION);
 const SLOW = 300_000;
 
 // The Loki chart needs this kind. As in prometheus-operator's CRD, a relabeling has a default action.
@@ -110,7 +113,8 @@ const causesByPath = ({ objects }) =>
       expect([...new Set(report.objects.map(({ cause }) => cause))]).toEqual([it.cause]);
       expect(report.missedDrift).toEqual([]);
       if (it.says) expect(JSON.stringify(report.objects)).toContain(it.says);
-      if (!it.curable) return expect(report.patch).toEqual({});
+      const needsServerSideDiff = it.syncOptions.includes('RespectIgnoreDifferences=true');
+      if (!it.curable || (IS_BETA && needsServerSideDiff)) return expect(report.patch).toEqual({});
 
       await applyPatch(app);
       expect(await app.verdict()).toMatchObject(SYNCED);
@@ -167,7 +171,7 @@ const causesByPath = ({ objects }) =>
 
     test.concurrent.each([
       ['client-side', [], 'IgnoreDifference'],
-      ['server-side', SERVER_SIDE, 'ServerSideDiff'],
+      ['server-side', SERVER_SIDE, IS_BETA ? 'IgnoreDifference' : 'ServerSideDiff'],
     ])(
       'it finds the rewrite under a %s apply, and a later image still lands',
       async (name, syncOptions, patchedBy) => {
@@ -196,7 +200,8 @@ const causesByPath = ({ objects }) =>
         });
         expect((await explained(app)).objects).toMatchObject([{ cause: 'AdmissionRewrite' }]);
         await applyPatch(app);
-        expect(await app.verdict()).toMatchObject(SYNCED);
+        // The cause is unconfirmed, so it gets no ignore rule.
+        expect((await app.verdict()).status).toBe(IS_BETA ? 'OutOfSync' : 'Synced');
       },
       SLOW,
     );
@@ -218,7 +223,7 @@ const causesByPath = ({ objects }) =>
 
         await applyPatch(app);
         const cured = await explained(app);
-        expect(cured.strategy).toBe('ServerSideDiff');
+        expect(cured.strategy).toBe(IS_BETA ? 'ServerSideApply' : 'ServerSideDiff');
         expect(causesByPath(cured)).toEqual({ 'spec.rules[0].timeouts': 'PendingChange' });
       },
       SLOW,
@@ -293,10 +298,12 @@ const causesByPath = ({ objects }) =>
           'The ApplicationSet shops owns',
         );
 
-        expect(await applyPatch(app)).toMatchObject({
-          metadata: { annotations: { [COMPARE_OPTIONS]: 'IgnoreExtraneous,ServerSideDiff=true' } },
-          spec: { ignoreDifferences: [rule, { name: 'shop' }] },
-        });
+        await applyPatch(app);
+        const { metadata, spec } = await app.get();
+        expect(metadata.annotations[COMPARE_OPTIONS]).toBe(
+          `IgnoreExtraneous${IS_BETA ? '' : ',ServerSideDiff=true'}`,
+        );
+        expect(spec.ignoreDifferences.slice(0, 2)).toMatchObject([rule, { name: 'shop' }]);
         expect(await explained(app)).toMatchObject({ status: 'Synced', missedDrift: [], patch: {} });
       },
       SLOW,
@@ -436,12 +443,11 @@ const causesByPath = ({ objects }) =>
     async (chart, namespace) => {
       await plane.api.apply(ref('Namespace', undefined, namespace));
       const files = { 'app.yaml': readFileSync(join(REFERENCE_DATA, 'cases', `${chart}.yaml`), 'utf8') };
-      // The releases of one chart take turns in one Application.
-      const name = `chart-${chart.replace(/-v?[\d.]+$/, '')}`;
-      await plane.api.delete(ref('Application', 'argocd', name)).catch(() => {});
-      const app = await argo.createApplication(name, { files, namespace });
+      // Another release of the chart may have left objects of the same names.
+      await plane.kubectl(['delete', '-n', namespace, '--ignore-not-found', '-f', '-'], files['app.yaml']);
+      const app = await argo.createApplication(chart.replaceAll('.', '-'), { files, namespace });
       // Hooks are skipped, since no kubelet would run them.
-      const sync = { syncStrategy: { apply: {} }, prune: true };
+      const sync = { syncStrategy: { apply: {} } };
 
       const isTooLarge = (await app.trySync(sync)).message.includes('Too long');
       const clientSide = await explained(app);
@@ -494,7 +500,7 @@ const causesByPath = ({ objects }) =>
         const { code, stdout } = await explain('-l', 'suite=fleet');
         expect(code).toBe(1);
         expect(stdout).toMatch(/^2 Applications: ServerDefault in HTTPRoute; one setting cures them\n/);
-        expect(stdout).toContain('controller.diff.server.side: "true"');
+        expect(stdout.includes('controller.diff.server.side: "true"')).toBe(!IS_BETA);
         expect(stdout).toContain('4 Applications: 1 Synced, 3 OutOfSync.');
 
         const groups = await groupsOf('suite=fleet');

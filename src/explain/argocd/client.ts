@@ -21,7 +21,9 @@ export class ArgoCdClient {
   }
 
   async settings(): Promise<Settings> {
-    return this.#get('settings');
+    // A proxy may pass on only /api/v1, and an unknown release is taken for a current one.
+    const about = this.#transport.get('/api/version').catch(() => undefined);
+    return { ...(await this.#get('settings')), version: textAt(await about, ['Version']) };
   }
 
   /** Each Application has only its name, its namespace, its spec and its sync status. */

@@ -75,6 +75,8 @@ export interface ManagedResource extends ResourceKey {
 }
 
 export interface Settings {
+  /** As in `v3.4.3+1801122`. */
+  version?: string;
   appLabelKey?: string;
   /** Empty before Argo CD 3.0, where it means `label`. */
   trackingMethod?: string;
