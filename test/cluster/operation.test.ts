@@ -56,6 +56,18 @@ describe('leader election', () => {
     expect(standby.proxy.requests.slice(mark).filter(({ url }) => url.includes('limit='))).toEqual([]);
   });
 
+  test('a child that loses its label while no replica leads is still withdrawn by the standby', async () => {
+    const { leader, parent } = await pair();
+    leader.proxy.intercept = ({ url }) => !url.includes('/leases');
+    await cluster.api.patch(ingress(), { metadata: { labels: null } });
+    await cluster.api.patch(parent, { spec: serverIngress({ enabled: false }) });
+    await sleep(500);
+    expect(await cluster.api.get(ingress())).toBeDefined();
+    await leader.stop('SIGKILL');
+    await cluster.api.delete((await cluster.api.list(ref('Lease', cluster.ns)))[0]);
+    await cluster.seesGone(ingress());
+  });
+
   test('a leader that cannot renew stops writing, and ends, before a standby may take over', async () => {
     const { leader, standby, parent } = await pair();
     leader.proxy.intercept = ({ url }) => url.includes('/leases');

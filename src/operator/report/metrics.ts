@@ -1,12 +1,14 @@
 import type { Problem } from '../../api/problem.ts';
 import { PARENT_TYPES } from '../../api/resources.ts';
 import { CHILD_KINDS } from '../../kinds/all.ts';
+import type { WriteSummary } from '../../plan/summary.ts';
 import { type ReconcileResult, RuntimeMetrics } from '../../runtime/metrics.ts';
 import { parseParentKey } from '../jobs.ts';
 import { type PassResult, problemsIn, type StepResult } from '../reconcile/pass.ts';
 
 type Reason = Problem['reason'];
 
+const WRITE_REASONS: WriteSummary['reason'][] = ['Created', 'Updated', 'Adopted', 'DriftRepaired', 'Deleted'];
 const REFUSED: Reason[] = ['NameTaken', 'ImmutableField', 'Rejected', 'ReservedName'];
 const TERMINAL: Reason[] = [
   'InvalidSpec',
@@ -37,7 +39,11 @@ export class OperatorMetrics extends RuntimeMetrics {
 
   constructor() {
     super('argocd-ingress');
-    for (const { type } of CHILD_KINDS) this.#repairs.inc({ kind: type.kind }, 0);
+    // A series that starts at 1 would hide its first increase.
+    for (const { kind } of CHILD_KINDS.map(({ type }) => type)) {
+      this.#repairs.inc({ kind }, 0);
+      for (const reason of WRITE_REASONS) this.#writes.inc({ kind, reason }, 0);
+    }
     this.#countChildren('argocd_ingress_contested_children', 'Children that another writer keeps changing.', [
       'Contested',
     ]);
