@@ -8,7 +8,7 @@ import type { KubeObject } from '../object/types.ts';
 
 export type Outcome =
   | { is: 'stored'; object: KubeObject }
-  | { is: 'rejected'; rejection: Rejection }
+  | { is: 'rejected'; rejection: Rejection; isForUnknownField: boolean }
   /** The answer says nothing about the manifest: the user lacks the verb, or a webhook is down. */
   | { is: 'unavailable'; why: string };
 
@@ -70,7 +70,7 @@ export class DryRuns {
   async #strictly(address: Address, write: Write): Promise<Trial> {
     const outcome = await this.#send(address, write, 'Strict');
     if (outcome.is === 'stored') return { outcome, mayHaveUnknownFields: false };
-    const isStrictError = outcome.is === 'rejected' && !outcome.rejection.causes?.length;
+    const isStrictError = outcome.is === 'rejected' && outcome.isForUnknownField;
     return {
       outcome: isStrictError ? await this.#send(address, write, 'Ignore') : outcome,
       mayHaveUnknownFields: isStrictError || outcome.is === 'unavailable',
@@ -112,7 +112,11 @@ function outcomeOf(error: ApiError, { method, body }: Write): Outcome {
   const isRejected =
     code === 400 || code === 422 || code === 413 || (code === 403 && DENIED.test(error.message));
   return isRejected && !isAboutDryRun
-    ? { is: 'rejected', rejection: { message, causes } }
+    ? {
+        is: 'rejected',
+        rejection: { message, causes },
+        isForUnknownField: error.message.includes('strict decoding error'),
+      }
     : { is: 'unavailable', why: `the dry run failed: ${message}` };
 }
 

@@ -5,7 +5,6 @@ import type { Evidence, Finding, Rejection } from '../diagnose/finding.ts';
 import { History } from '../diagnose/history.ts';
 import { isMasked, safeMessage } from '../diagnose/secrets.ts';
 import { groupKindOf, isBuiltIn } from '../drift/built-in.ts';
-
 import type { Address } from '../kube/paths.ts';
 import type { KubeObject } from '../object/types.ts';
 import type { Cluster } from './cluster.ts';
@@ -84,8 +83,7 @@ export class Investigation {
     const { manifest } = this.#evidence;
     const { dryRuns } = this.#sources;
     const copy = await dryRuns.createCopy(manifest, this.#address);
-
-    this.#add(copy.is === 'stored' ? { dryRun: copy.object } : {});
+    if (copy.is === 'stored') this.#add({ dryRun: copy.object });
     if (!this.#has(({ verdict }) => verdict === 'drift')) return whyNot(copy);
 
     const [applier] = new History(manifest, live).appliers;

@@ -7,7 +7,7 @@ import { named } from '../fixtures/drift-cases.ts';
 import { deployment, httpRoute, service, withDivisor } from '../fixtures/workloads.ts';
 import { ref } from '../support/api.ts';
 import { useCluster } from '../support/cluster.ts';
-import { REFERENCE_DATA, withReal } from '../support/crds.ts';
+import { installCrds, REFERENCE_DATA, withReal } from '../support/crds.ts';
 import { diff, diffReport, kubectlApply, readerKubeconfig } from '../support/diff.ts';
 import { freePorts } from '../support/processes.ts';
 import { Proxy } from '../support/proxy.ts';
@@ -159,6 +159,24 @@ test('a discarded field is named with the real one, and no fix hides or removes 
   expect((await diff(cluster, manifest, ['-o', 'ignore-differences'])).stdout).toBe(
     'ignoreDifferences: []\n',
   );
+});
+
+test('a field that only the CRD in the input has is pending, not discarded', async () => {
+  const gizmos = (...fields) =>
+    crd({
+      group: 'example.com',
+      kind: 'Gizmo',
+      plural: 'gizmos',
+      spec: {
+        type: 'object',
+        properties: Object.fromEntries(fields.map((field) => [field, { type: 'string' }])),
+      },
+    });
+  const gizmo = (spec) => named('Gizmo', 'example.com/v1', { spec });
+  await installCrds(cluster.api, gizmos('a'));
+  await kubectlApply(cluster, 'server-side', gizmo({ a: 'x' }));
+  const { objects } = await diffReport(cluster, [gizmos('a', 'b'), gizmo({ a: 'x', b: 'y' })]);
+  expect(objects[1].differences).toMatchObject([{ path: 'spec.b', cause: 'PendingChange' }]);
 });
 
 test('a missing object that no sync can create says why', async () => {

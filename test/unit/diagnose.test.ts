@@ -74,6 +74,19 @@ describe('causes', () => {
       { manifest: widget({ imagee: 'a' }), live: widget({}, [], { generation: 1 }), isApplied: true },
       ['spec.imagee DiscardedField'],
     ],
+    ...[
+      [true, 'ControllerOwned'],
+      [undefined, 'PendingChange?'],
+      [false, 'PendingChange?'],
+    ].map(([isApplied, cause]) => [
+      `a false that an object with a controller lacks, where isApplied is ${isApplied}`,
+      {
+        manifest: widget({ isCA: false }),
+        live: widget({}, [{ manager: 'issuing', fieldsV1: { 'f:status': {} } }]),
+        isApplied,
+      },
+      [`spec.isCA ${cause}`],
+    ]),
     ['a missing object', { manifest: widget({}), live: undefined }, [' PendingChange']],
     [
       'a variable that is there twice',
