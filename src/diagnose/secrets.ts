@@ -13,6 +13,9 @@ const PRIVATE_KEY =
 const CREDENTIAL_NAME =
   /(passw(or)?d|passphrase|secret|token|credentials?|(api|access|private|secret|signing|encryption)[-_.]?key|_key)$/i;
 const URL_PASSWORD = /:\/\/[^\s/:@]{0,256}:[^\s/@]{1,256}@/;
+/** Annotations in which a tool keeps a copy of the whole object, which may be compressed. */
+const OBJECT_COPY =
+  /^(kapp\.k14s\.io\/original|objectset\.rio\.cattle\.io\/applied|banzaicloud\.com\/last-applied)$/;
 const MAX_MESSAGE_LENGTH = 1000;
 
 export function isSecret({ apiVersion, kind }: KubeObject): boolean {
@@ -75,7 +78,8 @@ function isConfidential(name: string, value: unknown): boolean {
 
 function confidentialTexts(name: string, value: unknown): string[] {
   if (typeof value === 'string') {
-    const isCredential = CREDENTIAL_NAME.test(name) && !/^(true|false|)$/.test(value);
+    const isCredential =
+      (CREDENTIAL_NAME.test(name) || OBJECT_COPY.test(name)) && !/^(true|false|)$/.test(value);
     return isCredential || PRIVATE_KEY.test(value) || URL_PASSWORD.test(value) ? [value] : [];
   }
   if (typeof value !== 'object' || value === null) return [];

@@ -215,6 +215,7 @@ describe('secrets', () => {
     { note: pem('OPENSSH PRIVATE KEY') },
     ...['', 'a', 'ab'].map((prefix) => ({ note: encoded(prefix) })),
     { adminPassword: 'hunter2' },
+    { annotations: { 'objectset.rio.cattle.io/applied': 'H4sI' } },
     { url: 'postgres://app:hunter2@db/app' },
     { env: [{ name: 'API_TOKEN', value: 'hunter2' }] },
   ])('%j is hidden', (spec) => {
