@@ -1,4 +1,4 @@
-# An ArgoCD with its server and gRPC Ingresses.
+# An ArgoCD with its server and gRPC Ingresses. Of the controllers in docs/providers.md, only nginx serves the second.
 apiVersion: argoproj.io/v1beta1
 kind: ArgoCD
 metadata:
@@ -9,7 +9,7 @@ spec:
     insecure: true # TLS ends at the ingress controller or the gateway
     ingress:
       enabled: true
-      ingressClassName: traefik
+      ingressClassName: nginx
       tls:
         - hosts: [cd.example.com]
           secretName: cd-tls
@@ -17,4 +17,4 @@ spec:
       host: grpc.cd.example.com
       ingress:
         enabled: true
-        ingressClassName: traefik
+        ingressClassName: nginx

@@ -9,7 +9,7 @@ spec:
     parentRefs:
       - { name: edge, namespace: infra, sectionName: https }
     timeouts:
-      request: 5m
+      request: 0s # no limit: any other value cuts the UI's live streams
     httpRedirect:
       parentRefs:
         - { name: edge, namespace: infra, sectionName: http }

@@ -20,22 +20,27 @@ interface Rewrite {
 }
 
 export function pathProblem(exposure: Exposure, view: ClusterView): Problem | undefined {
-  const { endpoint, backend, fields } = exposure;
-  const prefix = literalPrefix(exposure.path);
+  const { endpoint, path, backend, fields } = exposure;
   if (endpoint === 'grpc') {
     const cause =
       'native gRPC cannot go under a path; remove it, or use "argocd --grpc-web-root-path" with the server endpoint';
-    return prefix === '' ? undefined : problemAt(fields.path, 'NotSupported', cause);
+    return literalPrefix(path) === '' ? undefined : problemAt(fields.path, 'NotSupported', cause);
   }
   const { rootPath } = backend.server;
   if (rootPath === undefined) return undefined;
 
   const served = literalPrefix(servedPath(ENDPOINTS[endpoint], rootPath));
-  const stated = rewriteOf(exposure);
-  const ignorer = stated && controllerThatIgnores(exposure, view);
+  const rewrite = rewriteOf(exposure);
+  const controller = rewrite && controllerThatIgnores(exposure, view);
+  if (!controller) return mismatch(exposure, served, rewrite);
   // A leftover from another controller does no harm where the path is right without it.
-  const isRightAsItIs = exposure.path.replace(/\/$/, '') === served;
-  const rewrite = ignorer && isRightAsItIs ? undefined : stated;
+  if (path.replace(/\/$/, '') === served) return mismatch(exposure, served, undefined);
+  const cause = `${controller.name} does not read it; use a plain path, and that controller's own way to strip a prefix`;
+  return mismatch(exposure, served, rewrite) ?? problemAt(rewrite.field, 'NotSupported', cause);
+}
+
+function mismatch(exposure: Exposure, served: string, rewrite: Rewrite | undefined): Problem | undefined {
+  const prefix = literalPrefix(exposure.path);
   if (rewrite?.to !== undefined && rewrite.to !== prefix && rewrite.to !== served) {
     const cause = `it rewrites ${shown(prefix)} to ${shown(rewrite.to)}, but the server answers at ${shown(served)}`;
     return problemAt(
@@ -45,11 +50,9 @@ export function pathProblem(exposure: Exposure, view: ClusterView): Problem | un
     );
   }
   if (prefix === served) return unreachableAssets(exposure, prefix);
-  if (!rewrite || !mayArrive(exposure, prefix, rewrite)) return misplaced(exposure, prefix, served);
-  const cure = `use a plain path and ${ignorer?.name ?? ''}'s own way to strip a prefix`;
-  const unread =
-    ignorer && problemAt(rewrite.field, 'NotSupported', `${ignorer.name} does not read it; ${cure}`);
-  return unreachableAssets(exposure, prefix, rewrite) ?? unread;
+  return rewrite && mayArrive(exposure, prefix, rewrite)
+    ? unreachableAssets(exposure, prefix, rewrite)
+    : misplaced(exposure, prefix, served);
 }
 
 /** The Ingress's controller, if its class shows which that is and the rewrite is written for another. */

@@ -33,6 +33,7 @@ function restricts(key: string, annotations: StringMap): boolean {
   if (OFF.test(value)) return false;
   if (/(allow|white)-?list|inbound-cidrs/.test(key)) return !admitsEveryone(value);
   if (key.includes('/conditions.')) return value.includes('source-ip');
+  if (key.endsWith('/mutual-authentication')) return value.includes('verify');
   if (key.includes('/auth-tls-')) {
     return annotations[key.replace(/auth-tls-.*/, 'auth-tls-verify-client')] !== 'off';
   }

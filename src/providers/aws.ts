@@ -18,6 +18,7 @@ const LISTEN_PORTS = `${PREFIX}listen-ports`;
 const CERTIFICATE = `${PREFIX}certificate-arn`;
 const HEALTH_PATH = `${PREFIX}healthcheck-path`;
 const HEALTH_CODES = `${PREFIX}success-codes`;
+const CONDITIONS = `${PREFIX}conditions.`;
 const SERVICE_SETTINGS = /^alb\.ingress\.kubernetes\.io\//;
 
 const NATIVE_GRPC = JSON.stringify({
@@ -38,7 +39,11 @@ export const aws: Provider = {
     if (!isThrough(asked, 'ingress')) return asked;
     const exposure = reachable(asked, view);
     const settings = settingsOf(exposure, view);
-    const needed = Object.entries({ ...targetGroupNeeds(exposure, view), ...grpcListener(exposure) });
+    const needed = Object.entries({
+      ...targetGroupNeeds(exposure, view),
+      ...grpcListener(exposure),
+      ...movedConditions(exposure),
+    });
     const providerAnnotations = Object.fromEntries(needed.filter(([key]) => !(key in settings)));
     const decorated = { ...exposure, providerAnnotations };
     return exposure.grpc ? withGrpcTargetGroup(decorated, view) : decorated;
@@ -129,14 +134,20 @@ function withGrpcTargetGroup(exposure: Exposure, view: ClusterView): Exposure {
     ownServices: { ...exposure.ownServices, grpc: { type, annotations } },
     providerAnnotations: {
       ...exposure.providerAnnotations,
-      [`${PREFIX}conditions.${service}`]: grpcConditions(exposure),
+      [CONDITIONS + service]: grpcConditions(exposure),
     },
   };
 }
 
-/** Conditions are by Service, so those that guard the UI must be repeated for gRPC. */
+/** Conditions go by the name of a Service, so those that guard Argo CD's must be repeated for a copy. */
+function movedConditions(exposure: Exposure): StringMap {
+  const stated = exposure.annotations[CONDITIONS + exposure.backend.service];
+  return stated ? { [CONDITIONS + mainTarget(exposure).service]: stated } : {};
+}
+
+/** The UI's conditions, and the content type. */
 function grpcConditions(exposure: Exposure): string {
-  const stated = exposure.annotations[`${PREFIX}conditions.${mainTarget(exposure).service}`]?.trim() ?? '';
+  const stated = carrierAnnotations(exposure)[CONDITIONS + mainTarget(exposure).service]?.trim() ?? '';
   const others = /^\[\s*(\{.*\})\s*\]$/s.exec(stated)?.[1];
   return `[${[others, NATIVE_GRPC].filter(Boolean).join(',')}]`;
 }

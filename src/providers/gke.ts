@@ -109,8 +109,9 @@ function unreachableService(exposure: Exposure, view: ClusterView): Problem | un
 
 function missingCertificate(exposure: Exposure & Exposure<'ingress'>): Problem | undefined {
   const { tls = [] } = exposure.carrier;
-  if (tls.every(({ secretName }) => secretName) || hasGoogleCertificate(carrierAnnotations(exposure)))
+  if (tls.every(({ secretName }) => secretName) || hasGoogleCertificate(carrierAnnotations(exposure))) {
     return undefined;
+  }
   const cure = `name a Secret, or remove it and set the annotation ${CERTIFICATES.join(' or ')}`;
   return problemAt(exposure.fields.tls, 'CertificateUnusable', `GKE has no default certificate; ${cure}`);
 }

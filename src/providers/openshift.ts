@@ -118,8 +118,9 @@ function tlsProblem(exposure: IngressExposure, host: string): Problem | undefine
   if (entry?.secretName === UPSTREAM_TLS_SECRET) {
     return problem(`OpenShift makes no Route with the Secret ${UPSTREAM_TLS_SECRET}, which is Opaque`);
   }
-  if (entry)
+  if (entry) {
     return entry.secretName ? undefined : problem('OpenShift makes no Route for hosts with no Secret');
+  }
   const hasTls =
     TERMINATION in carrierAnnotations(exposure) ||
     tls.some(({ hosts, secretName }) => !hosts?.length && !secretName);
@@ -146,7 +147,7 @@ function grpcProblem(exposure: Exposure, view: ClusterView): Problem | undefined
   const { isUpstreams, backend, carrier } = exposure;
   const { field, name } = terminationSetting(exposure);
   const passthrough = isUpstreams
-    ? 'disable this Ingress and use an ArgoCDExposure with endpoint: grpc and spec.route.termination: passthrough'
+    ? 'replace this Ingress with an ArgoCDExposure that has endpoint: grpc and a passthrough Route'
     : `set ${name}: passthrough`;
   const problem = (cause: string, cure: string): Problem =>
     problemAt(field, 'NotSupported', `${cause}; ${cure}, or use "argocd --grpc-web" on the UI's host`);

@@ -58,6 +58,7 @@ test.each([
   nginx('auth-realm', 'Argo CD'),
   { ...nginx('auth-tls-secret', 'ns/ca'), ...nginx('auth-tls-verify-client', 'off') },
   alb('auth-type', 'none'),
+  alb('mutual-authentication', '[{"port":443,"mode":"off"}]'),
   alb('conditions.grpc', '[{"field":"http-header"}]'),
 ])('%j restricts nothing, and is allowed everywhere', (annotations) => {
   expect(allowedOn(annotations)).toEqual(Object.keys(CARRIERS));

@@ -9,6 +9,7 @@ import {
   gateway,
   ingressClass,
   ownerReference,
+  serverDeployment,
   serverService,
 } from '../fixtures/objects.ts';
 import { ref } from '../support/api.ts';
@@ -349,6 +350,15 @@ describe('AWS', () => {
     expect(JSON.parse(annotations['alb.ingress.kubernetes.io/conditions.public-h2'])).toEqual([contentType]);
   });
 
+  test("the conditions on Argo CD's Service hold for a copy of it", () => {
+    const office = '[{"field":"source-ip"}]';
+    const { annotations } = expose('plain', {
+      backendService: {},
+      annotations: alb({ 'conditions.argocd-server': office }),
+    });
+    expect(annotations).toMatchObject(alb({ 'conditions.public-backend': office }));
+  });
+
   test('what guards the UI guards gRPC too', () => {
     const office = { field: 'source-ip', sourceIpConfig: { values: ['10.0.0.0/8'] } };
     const stated = alb({ 'conditions.argocd-server': JSON.stringify([office]), 'target-type': 'ip' });
@@ -443,6 +453,15 @@ describe('GKE', () => {
     const cured = { ingressClassName: undefined, annotations: byAnnotation, path: '/*' };
     expect(own('plain', 'server', cured, { annotations: neg }).verdict).toBe('fine');
   });
+});
+
+test('the discovery sample follows the server', () => {
+  const [sample] = readObjects('config/discovery-sample.yaml');
+  const view = viewOfObjects([serverService('ns'), serverDeployment('ns')])('ns');
+  const annotations = { 'nginx.ingress.kubernetes.io/backend-protocol': 'HTTPS' };
+  expect(evaluate(sample, view).intents).toMatchObject([
+    { problems: [], children: [{ object: { metadata: { annotations } } }] },
+  ]);
 });
 
 describe('reported set-ups', () => {
