@@ -36,7 +36,10 @@ export function protocolProblem(
   if (needed.tls && !hop.tls) {
     return needed.http2
       ? problem('ProtocolMismatch', 'the server has TLS on, and the controller speaks none to it')
-      : problem('RedirectLoop', "the server has TLS on and redirects the controller's plain HTTP for ever");
+      : problem(
+          'RedirectLoop',
+          'the server has TLS on and redirects plain HTTP for ever, which is what the controller sends',
+        );
   }
   if (hop.http2 === needed.http2) return undefined;
   return needed.http2

@@ -5,6 +5,7 @@ import { viewOfObjects } from '../../src/instance/cluster-view.ts';
 import { kindOf } from '../../src/kinds/all.ts';
 import {
   argocd,
+  cmdParams,
   exposure,
   gateway,
   ingressClass,
@@ -457,7 +458,7 @@ describe('GKE', () => {
 
 test('the discovery sample follows the server', () => {
   const [sample] = readObjects('config/discovery-sample.yaml');
-  const view = viewOfObjects([serverService('ns'), serverDeployment('ns')])('ns');
+  const view = viewOfObjects([serverService('ns'), serverDeployment('ns'), cmdParams('ns', {})])('ns');
   const annotations = { 'nginx.ingress.kubernetes.io/backend-protocol': 'HTTPS' };
   expect(evaluate(sample, view).intents).toMatchObject([
     { problems: [], children: [{ object: { metadata: { annotations } } }] },

@@ -23,7 +23,7 @@ metadata:
                 }
               ],
               "timeouts": {
-                "request": "5m"
+                "request": "0s"
               },
               "httpRedirect": {
                 "parentRefs": [

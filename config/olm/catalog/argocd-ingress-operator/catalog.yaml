@@ -76,7 +76,7 @@ properties:
                     }
                   ],
                   "timeouts": {
-                    "request": "5m"
+                    "request": "0s"
                   },
                   "httpRedirect": {
                     "parentRefs": [
