@@ -1,0 +1,103 @@
+// Names each draft, and judges it as the operator will.
+import { isDeepStrictEqual } from 'node:util';
+import type { EndpointName } from '../api/argocd-exposure.ts';
+import { EXPOSURE, GRPC_ROUTE, HTTP_ROUTE, TLS_ROUTE } from '../api/resources.ts';
+import { type Claim, claimsOf, compete } from '../evaluate/claims.ts';
+import type { Desired } from '../evaluate/desired.ts';
+import { evaluate, type Intent } from '../evaluate/evaluate.ts';
+import { derivedName } from '../exposure/child-names.ts';
+import type { ClusterView } from '../instance/cluster-view.ts';
+import { keyOfObject } from '../object/keys.ts';
+import { apiVersionOf, controllerOf, isOfType, type KubeObject } from '../object/types.ts';
+import { blocked, leftToYou } from './account.ts';
+import type { Context } from './context.ts';
+import type { Draft } from './drafts.ts';
+import { withObjects } from './views.ts';
+
+const SUFFIXES: Record<EndpointName, string> = {
+  server: 'gateway',
+  grpc: 'gateway',
+  webhook: 'webhook',
+  applicationSetWebhook: 'gateway',
+};
+
+export function verified(drafts: Draft[], context: Context): KubeObject[] {
+  const { account, namespace } = context;
+  const view = withObjects(
+    drafts.flatMap(({ target }) => target.standIn ?? []),
+    context.view,
+    namespace,
+  );
+  const taken = new Set<string>();
+  const claims = [HTTP_ROUTE, GRPC_ROUTE, TLS_ROUTE]
+    .flatMap((type) => view.list(type))
+    .flatMap((route) => claimsOf(route, route, view).map((claim) => ({ claim, route })));
+
+  return drafts.map((draft) => {
+    const { exposure, intent } = named(draft, taken, { view, namespace });
+    const subject = `ArgoCDExposure ${exposure.metadata.name}`;
+    const problems =
+      intent.is === 'refused' ? [intent.problem] : intent.is === 'exposed' ? intent.problems : [];
+    for (const { message, isAdvisory } of problems) {
+      account.add(draft.ingress, subject, isAdvisory ? leftToYou(message) : blocked(message));
+    }
+    const own = childrenOf(intent).flatMap(({ object: route }) =>
+      claimsOf(route, exposure, view).map((claim) => ({ claim, route })),
+    );
+    for (const { claim } of own) {
+      const rival = claims.find((other) => !isChildOf(other.route, exposure) && compete(claim, other.claim));
+      if (rival) account.add(draft.ingress, subject, blocked(conflict(claim, rival.route)));
+    }
+    claims.push(...own);
+    if (draft.target.standIn) {
+      const { kind, metadata } = draft.target.standIn;
+      const text = "it was not seen; the exposure's status will tell if the port or the root path differs";
+      account.add(undefined, `${kind} ${metadata.name}`, leftToYou(text));
+    }
+    return exposure;
+  });
+}
+
+/** The first name that neither the exposure nor any child of it shares. A second run gets the name of the first. */
+function named(
+  { ingress, spec: written }: Draft,
+  taken: Set<string>,
+  { view, namespace }: Pick<Context, 'view' | 'namespace'>,
+): { exposure: KubeObject; intent: Intent } {
+  const spec: unknown = JSON.parse(JSON.stringify(written));
+  const suffix = SUFFIXES[written.endpoint ?? 'server'];
+  const stem = ingress.replace(/-ingress$/, '').replace(/-webhook$/, suffix === 'webhook' ? '' : '$&');
+  for (let count = 1; ; count++) {
+    const name = derivedName(stem, count === 1 ? suffix : `${suffix}-${count}`);
+    const apiVersion = apiVersionOf(EXPOSURE.group, EXPOSURE.versions[0]);
+    const exposure = { apiVersion, kind: EXPOSURE.kind, metadata: { name, namespace }, spec };
+    if (name === ingress || taken.has(keyOfObject(exposure))) continue;
+    const [intent = { is: 'disabled' }] = evaluate(exposure, view).intents;
+    const children = childrenOf(intent);
+    const keys = [exposure, ...children.map(({ object }) => object)].map(keyOfObject);
+    if (keys.some((key) => taken.has(key)) || !isFree(exposure, children, view)) continue;
+    for (const key of keys) taken.add(key);
+    return { exposure, intent };
+  }
+}
+
+function isFree(exposure: KubeObject, children: Desired[], view: ClusterView): boolean {
+  const namesake = view.find(EXPOSURE, exposure.metadata.name);
+  if (namesake) return isDeepStrictEqual(namesake.spec, exposure.spec);
+  return children.every(({ kind, object }) => !view.find(kind.type, object.metadata.name));
+}
+
+function childrenOf(intent: Intent): Desired[] {
+  return intent.is === 'exposed' ? intent.children : [];
+}
+
+function isChildOf(route: KubeObject, exposure: KubeObject): boolean {
+  const owner = controllerOf(route);
+  return owner !== undefined && isOfType(owner, EXPOSURE) && owner.name === exposure.metadata.name;
+}
+
+function conflict({ host, path }: Claim, route: KubeObject): string {
+  const owner = controllerOf(route);
+  const rival = owner ? `${owner.kind} ${owner.name}` : `${route.kind} ${route.metadata.name}`;
+  return `${rival} has ${host}${path || '/'} on the same listener, and only one would get the traffic; change or remove one of them`;
+}
