@@ -34,7 +34,10 @@ const USUAL_NAMES: Record<Component, RegExp> = {
 
 /** Nothing, if the Service is not known to be Argo CD's. */
 export function targetOf(service: string, ingress: OldIngress, context: Context): Target | undefined {
-  return targetInArgoCD(service, ingress, context) ?? plainTarget(service, context);
+  const inArgoCD = targetInArgoCD(service, ingress, context);
+  if (inArgoCD) return inArgoCD;
+  const component = componentOf(service, context.view);
+  return component && plainTarget(service, component, context);
 }
 
 function targetInArgoCD(service: string, ingress: OldIngress, context: Context): Target | undefined {
@@ -45,7 +48,11 @@ function targetInArgoCD(service: string, ingress: OldIngress, context: Context):
     if (!component) continue;
     const target = { service, component, reference: { argocd: name } };
     const argocd = view.find(ARGOCD, name);
-    if (argocd) return { ...target, server: backendOfArgoCD(argocd, component, view).server };
+    if (argocd) {
+      const { server } = backendOfArgoCD(argocd, component, view);
+      // Only an exposure of a Service can state a mode that the ArgoCD does not show.
+      return server.insecure === undefined ? plainTarget(service, component, context) : { ...target, server };
+    }
     const server = component === 'server' ? stated(choices.serverMode) : WEBHOOK_SERVER;
     const standIn = {
       apiVersion: apiVersionOf(ARGOCD.group, ARGOCD.versions[0]),
@@ -61,10 +68,8 @@ function targetInArgoCD(service: string, ingress: OldIngress, context: Context):
 /** Makes the stand-in's root path unknown, and not empty. */
 const UNSEEN_PATHS = [{ name: 'ARGOCD_SERVER_ROOTPATH', valueFrom: {} }];
 
-function plainTarget(name: string, { view, choices, namespace }: Context): Target | undefined {
+function plainTarget(name: string, component: Component, { view, choices, namespace }: Context): Target {
   const service = view.find(SERVICE, name);
-  const component = componentOf(name, service, view);
-  if (!component) return undefined;
   // With a port and a mode stated, discovery refuses nothing.
   const seen = backendOfService({ name, port: 1, tls: true }, component, view).server;
   const server = seen.insecure === undefined ? { ...seen, ...stated(choices.serverMode) } : seen;
@@ -88,11 +93,8 @@ function stated(mode: Context['choices']['serverMode']): ServerSettings {
   return { insecure: mode && mode === 'insecure' };
 }
 
-function componentOf(
-  name: string,
-  service: KubeObject | undefined,
-  view: ClusterView,
-): Component | undefined {
+function componentOf(name: string, view: ClusterView): Component | undefined {
+  const service = view.find(SERVICE, name);
   const selector = Object.entries(valueAt(service, ['spec', 'selector']) ?? {});
   const isSelected = (deployment: KubeObject): boolean => {
     const labels = serverTemplateOf(deployment)?.metadata?.labels;

@@ -143,6 +143,11 @@ const [label, crds] = withReal(GATEWAY_CRDS, 'gateway-api-v1.6.1').at(-1);
     await cluster.seesGone(cluster.ref('Ingress', 'argocd-server'));
     await answers('http://own.example.com/', { code: 301 });
     await answers('https://own.example.com/api/version', VERSION);
+    const flags = ['-n', cluster.ns, '--address=127.0.0.1', `--ca-file=${traefik.certificate.certFile}`];
+    const checked = await cli(['check', 'argocd-server-gateway', ...flags], {
+      kubeconfig: cluster.plane.kubeconfig,
+    });
+    expect(checked).toMatchObject({ code: 0 });
   }, 120_000);
 
   test("nginx's passthrough and its HTTPS backend both reach a server with TLS on", async () => {

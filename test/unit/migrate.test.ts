@@ -289,6 +289,13 @@ describe('an ArgoCD', () => {
     ]);
   });
 
+  test('whose mode is in a Secret gives way to its Service, which can state the mode', () => {
+    const env = [{ name: 'ARGOCD_SERVER_INSECURE', valueFrom: { secretKeyRef: { name: 'a', key: 'b' } } }];
+    const objects = [argocd(NS, { server: { env } }), serverService(NS)];
+    const service = { name: 'argocd-server', tls: false };
+    expectSpecs(run(oldIngress(owned), { objects, serverMode: 'insecure' }), [{ ...UI, service }]);
+  });
+
   test('that cannot be seen is asked about', () => {
     const offline = { objects: [], complete: false };
     expectStop(run(oldIngress(owned), offline), 'unknown', '--server-mode');
