@@ -10,6 +10,7 @@ import { fromExposure } from '../exposure/from-exposure.ts';
 import type { Exposure } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { spellings } from '../instance/upstream-names.ts';
+import { withLiveAnnotations } from '../kinds/ingress.ts';
 import { isOfType, type KubeObject } from '../object/types.ts';
 import { ignoredAccessControl } from '../providers/access-control.ts';
 import { judgeOf, providerOf } from '../providers/registry.ts';
@@ -66,10 +67,11 @@ function expose(asked: Exposure, view: ClusterView): Intent {
   const decorated = asked.isUpstreams ? asked : (providerOf(asked, view).decorate?.(asked, view) ?? asked);
   refuseIfUnworkable(decorated);
   const exposure = keepOffRedirect(decorated, view);
+  const judged = withLiveAnnotations(exposure, view);
   const problems = [
     unprotected,
-    ...problemsOf(exposure, view),
-    ...judgeOf(asked, view).validate(exposure, view),
+    ...problemsOf(judged, view),
+    ...judgeOf(asked, view).validate(judged, view),
   ].filter((problem) => problem !== undefined);
   return { is: 'exposed', exposure, children: desiredOf(exposure, view), problems };
 }

@@ -1,10 +1,13 @@
 import type { V1HTTPIngressPath, V1IngressRule, V1IngressSpec } from '@kubernetes/client-node';
 import { pending } from '../api/conditions.ts';
+import { FIELD_MANAGER, UPSTREAM_FIELD_MANAGER } from '../api/names.ts';
 import { INGRESS } from '../api/resources.ts';
+import { Ownership } from '../drift/ownership.ts';
 import { grpcTarget, mainTarget, type ServiceTarget } from '../exposure/child-names.ts';
 import { ENDPOINTS } from '../exposure/endpoints.ts';
 import { type Exposure, isThrough } from '../exposure/model.ts';
 import { hasCertificate, literalPrefix } from '../exposure/urls.ts';
+import type { ClusterView } from '../instance/cluster-view.ts';
 import { textAt, valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import { ingressClassOf, readIngress } from '../providers/registry.ts';
@@ -53,10 +56,11 @@ export const ingressKind: ChildKind = {
       },
     ],
     origin(ingress, host) {
-      const { endsTls, passthrough } = readIngress(ingress.metadata.annotations);
+      const { endsTls, passthrough, port } = readIngress(ingress.metadata.annotations);
       return {
         scheme:
           (endsTls ?? passthrough ?? hasCertificate(specOf(ingress).tls ?? [], host)) ? 'https' : 'http',
+        port,
       };
     },
     address: addressOf,
@@ -77,6 +81,23 @@ export const ingressKind: ChildKind = {
       : [{ field: PATH_TYPE, parentField: ['spec', 'ingress', 'pathType'], isStated: true }]),
   ],
 };
+
+/** The exposure as its controller sees it: with the annotations that others have put on the live Ingress, which stay. */
+export function withLiveAnnotations(exposure: Exposure, view: ClusterView): Exposure {
+  const live = exposure.carrier.kind === 'ingress' ? view.find(INGRESS, exposure.name) : undefined;
+  if (!live) return exposure;
+  const ownership = Ownership.of(live).field('metadata').field('annotations');
+  const others = Object.entries(live.metadata.annotations ?? {}).filter(([key]) => {
+    const managers = ownership.field(key).owners.map(({ manager }) => manager);
+    return (
+      managers.length > 0 && !managers.includes(FIELD_MANAGER) && !managers.includes(UPSTREAM_FIELD_MANAGER)
+    );
+  });
+  return {
+    ...exposure,
+    initialAnnotations: { ...exposure.initialAnnotations, ...Object.fromEntries(others) },
+  };
+}
 
 function specFor(exposure: Exposure & Exposure<'ingress'>): V1IngressSpec {
   const { hosts, carrier } = exposure;

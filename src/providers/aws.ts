@@ -33,7 +33,7 @@ export const aws: Provider = {
   accessControl:
     /^alb\.ingress\.kubernetes\.io\/(inbound-cidrs|security-groups|security-group-prefix-lists|auth-type|mutual-authentication|waf(v2)?-acl-.*|conditions\..*)$/,
   serviceAnnotations: SERVICE_SETTINGS,
-  readIngress: (annotations) => ({ endsTls: hasHttpsListener(annotations) }),
+  readIngress: (annotations) => ({ endsTls: hasHttpsListener(annotations), port: listenerPort(annotations) }),
 
   decorate(asked, view) {
     if (!isThrough(asked, 'ingress')) return asked;
@@ -63,6 +63,13 @@ export const aws: Provider = {
 
 function hasHttpsListener(annotations: StringMap): boolean {
   return annotations[LISTEN_PORTS]?.includes('HTTPS') ?? Boolean(annotations[CERTIFICATE]);
+}
+
+/** The best listener's: HTTPS before HTTP, and the usual port before another. */
+function listenerPort(annotations: StringMap): number | undefined {
+  const listener = hasHttpsListener(annotations) ? /"HTTPS"\s*:\s*(\d+)/g : /"HTTP"\s*:\s*(\d+)/g;
+  const ports = [...(annotations[LISTEN_PORTS] ?? '').matchAll(listener)].map(([, port]) => Number(port));
+  return ports.find((port) => port === 443 || port === 80) ?? ports[0];
 }
 
 function carriesGrpc({ grpc, endpoint }: Exposure): boolean {

@@ -69,15 +69,12 @@ function withClassAnnotation(exposure: Exposure & Exposure<'ingress'>): Exposure
   return { ...exposure, carrier, providerAnnotations: { [CLASS_ANNOTATION]: className } };
 }
 
-function ignoredClass({
-  carrier: { className },
-  annotations,
-  fields,
-}: Exposure<'ingress'>): Problem | undefined {
-  if (!className || CLASS_ANNOTATION in annotations) return undefined;
+function ignoredClass(exposure: Exposure & Exposure<'ingress'>): Problem | undefined {
+  const { className } = exposure.carrier;
+  if (!className || CLASS_ANNOTATION in carrierAnnotations(exposure)) return undefined;
   const cure = `remove it, and set the annotation ${CLASS_ANNOTATION}: ${CLASSES.includes(className) ? className : 'gce'}`;
   return problemAt(
-    fields.className,
+    exposure.fields.className,
     'IngressClassNotFound',
     `GKE ignores an Ingress that has only this field; ${cure}`,
   );

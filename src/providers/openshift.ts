@@ -172,7 +172,7 @@ function untrustedServer(exposure: Exposure, view: ClusterView): Problem | undef
   const isSigned = Object.keys(service.annotations).some((key) => SERVING_CERTIFICATE.test(key));
   const hasCa = isThrough(exposure, 'route')
     ? (exposure.carrier.destinationCACertificate ?? isInLiveRoute(exposure, 'destinationCACertificate', view))
-    : DESTINATION_CA in exposure.annotations;
+    : DESTINATION_CA in carrierAnnotations(exposure);
   if (hasCa || isSigned || !service.isSeen) return undefined;
 
   const { field, name } = terminationSetting(exposure);

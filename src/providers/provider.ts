@@ -11,6 +11,8 @@ export interface IngressBehaviour {
   passthrough?: boolean;
   /** The edge serves HTTPS even with no `spec.tls`. */
   endsTls?: boolean;
+  /** The port that the edge is told to listen on. */
+  port?: number;
   /** The matched prefix is replaced by `to`, a path as `literalPrefix` gives it. `to` is unset if that cannot be seen. */
   rewrite?: { annotation: string; to?: string };
 }

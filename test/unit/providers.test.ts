@@ -194,6 +194,22 @@ describe('ingress-nginx', () => {
     expect(own(server, endpoint, fields).verdict).toBe(verdict);
   });
 
+  test.each([
+    ['kubectl-annotate', 'fine'],
+    // The operator is about to remove one of its own that the parent no longer lists.
+    ['argocd-ingress-operator', 'RedirectLoop'],
+  ])('with HTTPS put on the live Ingress by %s, a TLS server is judged: %s', (manager, verdict) => {
+    const annotations = nginx({ 'backend-protocol': 'HTTPS' });
+    const fieldsV1 = { 'f:metadata': { 'f:annotations': { [`f:${Object.keys(annotations)[0]}`]: {} } } };
+    const metadata = {
+      namespace: 'ns',
+      name: 'argocd-server',
+      annotations,
+      managedFields: [{ manager, fieldsV1 }],
+    };
+    expect(own('secure', 'server', {}, { objects: [{ ...ref('Ingress'), metadata }] }).verdict).toBe(verdict);
+  });
+
   test('a rewrite must carry the rest of the path', () => {
     const objects = [argocd('ns', { server: { insecure: true, extraCommandArgs: ['--basehref=/cd'] } })];
     const rewriting = (path, target) =>
@@ -386,12 +402,12 @@ describe('AWS', () => {
   });
 
   test.each([
-    [{}, 'http'],
-    [{ 'certificate-arn': 'arn' }, 'https'],
-    [{ 'listen-ports': '[{"HTTPS":443}]' }, 'https'],
-    [{ 'certificate-arn': 'arn', 'listen-ports': '[{"HTTP":80}]' }, 'http'],
-  ])('with %j the scheme is %s', (settings, scheme) => {
-    expect(expose('plain', { annotations: alb(settings) }).origin.scheme).toBe(scheme);
+    [{}, 'http', undefined],
+    [{ 'certificate-arn': 'arn' }, 'https', undefined],
+    [{ 'listen-ports': '[{"HTTP": 80}, {"HTTPS": 8443}]' }, 'https', 8443],
+    [{ 'certificate-arn': 'arn', 'listen-ports': '[{"HTTP":80}]' }, 'http', 80],
+  ])('with %j users come by %s, at the port %s', (settings, scheme, port) => {
+    expect(expose('plain', { annotations: alb(settings) }).origin).toEqual({ scheme, port });
   });
 
   test.each([
