@@ -1,13 +1,11 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { crd, GATEWAY_CRDS } from '../../test/fixtures/crds.ts';
 import { deployment, httpRoute, service } from '../../test/fixtures/workloads.ts';
 import { ref } from '../../test/support/api.ts';
 import { ArgoCd, canRunController, CONTROLLER_PROGRAMS } from '../../test/support/argocd.ts';
 import { installBinary } from '../../test/support/binaries.ts';
 import { ControlPlane } from '../../test/support/control-plane.ts';
-import { installCrds, REFERENCE_DATA, withReal } from '../../test/support/crds.ts';
+import { installCrds, withReal } from '../../test/support/crds.ts';
 import { GitRepository } from '../../test/support/git.ts';
 import { explainer } from '../../test/support/out-of-sync.ts';
 import { eventually, sleep } from '../../test/support/wait.ts';
@@ -90,16 +88,11 @@ async function createFleet({ plane, namespace }) {
 }
 
 async function measureLargeAnswer(argo) {
-  const manifests = REFERENCE_DATA
-    ? readFileSync(join(REFERENCE_DATA, 'cases/kyverno-v1.19.0.yaml'), 'utf8')
-    : largeCrds();
-  const namespace = await argo.plane.createNamespace('kyverno');
   const app = await argo.createApplication('large', {
-    files: { 'app.yaml': manifests },
-    namespace,
+    files: { 'app.yaml': largeCrds() },
     syncOptions: SERVER_SIDE,
   });
-  await app.sync({ syncStrategy: { apply: {} } });
+  await app.sync();
   await app.verdict();
 
   const token = await argo.adminToken();
@@ -115,6 +108,7 @@ async function measureLargeAnswer(argo) {
   );
 }
 
+/** Argo CD's answer holds each object four times, which comes to about 12 MB. */
 function largeCrds() {
   const field = { type: 'string', description: 'What this setting does. '.repeat(4) };
   const spec = {

@@ -1,6 +1,7 @@
 // npm run bench [-- NAME...]. docs/performance.md says what each one measures.
 import { availableParallelism, cpus } from 'node:os';
 import { REFERENCE_DATA } from '../../test/support/crds.ts';
+import { benchCheck } from './check.ts';
 import { benchDiff } from './diff.ts';
 import { benchExplain } from './explain.ts';
 import { benchFailover } from './failover.ts';
@@ -15,6 +16,7 @@ const BENCHMARKS = {
   failover: benchFailover,
   diff: benchDiff,
   explain: benchExplain,
+  check: benchCheck,
   render: benchRender,
 };
 

@@ -1,6 +1,6 @@
 import { ArgoCdClient, type Filter } from '../explain/argocd/client.ts';
 import { type LoginFlags, resolveLogin } from '../explain/argocd/login.ts';
-import { Transport } from '../explain/argocd/transport.ts';
+import { Session } from '../explain/argocd/session.ts';
 import type { ApplicationName } from '../explain/argocd/types.ts';
 import { type Explanation, nameOf } from '../explain/explanation.ts';
 import { summaryOf } from '../explain/fleet.ts';
@@ -21,13 +21,10 @@ export interface ExplainFlags extends LoginFlags, Filter {
 
 export async function explain(names: string[], flags: ExplainFlags): Promise<void> {
   const selection = selectionOf(names, flags);
-  const transport = new Transport(resolveLogin(flags, process.env), USER_AGENT);
-  const applications = await survey(new ArgoCdClient(transport), selection, (done, total) => {
+  const session = new Session(resolveLogin(flags, process.env), USER_AGENT);
+  const applications = await survey(new ArgoCdClient(session), selection, (done, total) => {
     showProgress(`Explained ${done} of ${total} Applications`);
-  }).finally(() => {
-    showProgress('');
-    return transport.close();
-  });
+  }).finally(() => showProgress(''));
 
   process.stdout.write(outputOf(flags, selection, applications));
   const { outOfSync, errors } = summaryOf(applications);

@@ -36,6 +36,8 @@ export interface Observation {
   application: Application;
   settings: Settings;
   resources: ManagedResource[];
+  /** Whether to search the Synced objects too, for drift that Argo CD misses. */
+  includesSynced: boolean;
   /** The objects of each rendering that `renderingsWanted` named, where they could be had. */
   earlier?: Map<Rendering, KubeObject[]>;
 }
@@ -60,15 +62,17 @@ export function renderingsWanted({ application, resources }: Observation): Rende
 }
 
 export function explainApplication(observation: Observation): Explanation {
-  const { application, settings, resources } = observation;
+  const { application, settings, resources, includesSynced } = observation;
   const statuses = statusesOf(application);
   const hasServerSideDiff = hasTracesOfServerSideDiff(resources);
   const subjectOf = subjectMaker(observation, hasServerSideDiff);
 
   // One object is parsed at a time, since a large chart's states come to many megabytes.
   const examined = resources.map((item) => {
-    const subject = subjectOf(item);
-    const verdict = verdictOn(subject, statuses.get(keyOfResource(item)));
+    const status = statuses.get(keyOfResource(item));
+    const isSkipped = status === 'Synced' && !includesSynced;
+    const subject = subjectOf(isSkipped ? { ...item, liveState: undefined } : item);
+    const verdict = verdictOn(subject, status);
     return {
       resource: resourceKeyOf(item),
       patient: patientOf(subject, verdict),

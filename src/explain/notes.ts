@@ -4,11 +4,14 @@ import type { Application } from './argocd/types.ts';
 
 /** Those of a failed sync and of a shared object are told as causes. */
 const TOLD_ELSEWHERE = ['SyncError', 'SharedResourceWarning'];
+const FAILURES = ['ComparisonError', 'InvalidSpecError'];
 
 /** Why Argo CD has no verdict on the Application, if it has none. */
 export function comparisonFailureOf(application: Application): string | undefined {
   const status = application.status?.sync?.status;
-  if (status === 'Synced' || status === 'OutOfSync') return undefined;
+  // Some errors, such as an unsigned commit, leave a status standing that cannot be trusted.
+  const hasFailed = application.status?.conditions?.some(({ type }) => FAILURES.includes(type));
+  if (!hasFailed && (status === 'Synced' || status === 'OutOfSync')) return undefined;
   const conditions = conditionsOf(application);
   return conditions.length > 0 ? conditions.join('; ') : 'Argo CD has not compared it yet';
 }

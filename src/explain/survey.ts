@@ -3,8 +3,8 @@ import pLimit from 'p-limit';
 import { messageOf } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
 import { type ArgoCdClient, type Filter, isLoginFailure } from './argocd/client.ts';
-import type { Application, ApplicationName, Rendering, Settings } from './argocd/types.ts';
-import { explainApplication, renderingsWanted } from './explain-application.ts';
+import type { Application, ApplicationName, Rendering } from './argocd/types.ts';
+import { explainApplication, type Observation, renderingsWanted } from './explain-application.ts';
 import { type Explanation, failed, outline } from './explanation.ts';
 import { comparisonFailureOf, safeText } from './notes.ts';
 
@@ -13,18 +13,25 @@ const APPLICATIONS_AT_ONCE = 8;
 
 export type Selection = { names: ApplicationName[] } | { filter: Filter; includesSynced: boolean };
 
+interface Target {
+  name: ApplicationName;
+  /** The Application, if the list has given it already. */
+  listed?: Application;
+}
+
 export async function survey(
   client: ArgoCdClient,
   selection: Selection,
   onProgress: (done: number, total: number) => void,
 ): Promise<Explanation[]> {
-  const [settings, { names, synced }] = await Promise.all([client.settings(), select(client, selection)]);
+  const [settings, { targets, synced }] = await Promise.all([client.settings(), select(client, selection)]);
+  const includesSynced = 'names' in selection || selection.includesSynced;
   const limit = pLimit(APPLICATIONS_AT_ONCE);
   let done = 0;
   try {
-    const explained = await limit.map(names, async (name) => {
-      const explanation = await explainOne(client, name, settings);
-      onProgress(++done, names.length);
+    const explained = await limit.map(targets, async (target) => {
+      const explanation = await explainOne(client, target, { settings, includesSynced });
+      onProgress(++done, targets.length);
       return explanation;
     });
     return [...explained, ...synced];
@@ -37,19 +44,19 @@ export async function survey(
 async function select(
   client: ArgoCdClient,
   selection: Selection,
-): Promise<{ names: ApplicationName[]; synced: Explanation[] }> {
-  if ('names' in selection) return { names: selection.names, synced: [] };
+): Promise<{ targets: Target[]; synced: Explanation[] }> {
+  if ('names' in selection) return { targets: selection.names.map((name) => ({ name })), synced: [] };
   const listed = await client.list(selection.filter);
   // An empty answer must not pass for "all are Synced".
   if (listed.length === 0) {
     throw new Error('no Application matches, or the token lacks "applications, get" on those that do');
   }
-  const isSettled = ({ status }: Application): boolean =>
-    !selection.includesSynced && status?.sync?.status === 'Synced';
+  const isSettled = (it: Application): boolean =>
+    !selection.includesSynced && it.status?.sync?.status === 'Synced' && !comparisonFailureOf(it);
   return {
-    names: listed
+    targets: listed
       .filter((it) => !isSettled(it))
-      .map(({ metadata: { name, namespace } }) => ({ name, namespace })),
+      .map((it) => ({ name: { name: it.metadata.name, namespace: it.metadata.namespace }, listed: it })),
     synced: listed.filter(isSettled).map(outline),
   };
 }
@@ -57,15 +64,15 @@ async function select(
 /** One Application's trouble costs no other its answer. Only a login that is refused ends the survey. */
 async function explainOne(
   client: ArgoCdClient,
-  name: ApplicationName,
-  settings: Settings,
+  { name, listed }: Target,
+  shared: Pick<Observation, 'settings' | 'includesSynced'>,
 ): Promise<Explanation> {
   try {
-    const application = await client.application(name);
+    const application = listed ?? (await client.application(name));
     const failure = comparisonFailureOf(application);
     if (failure) return failed(outline(application), failure);
 
-    const observation = { application, settings, resources: await client.managedResources(name) };
+    const observation = { ...shared, application, resources: await client.managedResources(name) };
     const earlier = new Map<Rendering, KubeObject[]>();
     for (const rendering of renderingsWanted(observation)) {
       // Without it, as after a force-push, the causes that depend on it are marked as unconfirmed.

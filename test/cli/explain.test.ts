@@ -107,7 +107,7 @@ test('a fleet has few requests under way, none for a Synced Application, and out
   expect(code).toBe(2);
   expect(JSON.parse(stdout).summary).toEqual({ applications: 60, synced: 30, outOfSync: 29, errors: 1 });
   expect(most).toBeLessThanOrEqual(8);
-  expect(requests).toHaveLength(3 + 2 * 30);
+  expect(requests).toHaveLength(3 + 30);
 });
 
 test("Argo CD's text cannot steer the terminal", async () => {

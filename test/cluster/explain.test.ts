@@ -509,6 +509,13 @@ const causesByPath = ({ objects }) =>
         await expectSynced([scaled, ...others]);
         expect((await explain('-l', 'suite=fleet')).code).toBe(0);
 
+        await plane.kubectl(['-n', scaled.namespace, 'set', 'env', 'deployment/shop', 'DEBUG=1']);
+        await scaled.verdict();
+        expect(await explain('-l', 'suite=fleet', '-p', 'default', '--include-synced')).toMatchObject({
+          code: 0,
+          stdout: expect.stringContaining('drift that Argo CD does not show\n  argocd/fleet-scaled\n'),
+        });
+
         await plane.api.patch(shop, { spec: { replicas: 9 } }, 'kubectl-edit');
         expect((await scaled.verdict()).status).toBe('OutOfSync');
       },

@@ -11,7 +11,7 @@ export const explainCommand = new Command('explain')
   .option('-N, --app-namespace <name>', 'the namespace of the Applications')
   .option(
     '--include-synced',
-    'with --all, -l or -p, also search Synced Applications for drift that Argo CD misses',
+    'with --all, -l or -p, also search what is Synced for drift that Argo CD misses',
   )
   .addOption(
     new Option('-o, --output <format>', 'a report, or a merge patch for one Application')

@@ -2,7 +2,7 @@
 import { parseJson } from '../../object/json.ts';
 import { isRecord, listAt, textAt } from '../../object/path.ts';
 import type { KubeObject } from '../../object/types.ts';
-import { StatusError, type Transport } from './transport.ts';
+import { StatusError, type Session } from './session.ts';
 import type { Application, ApplicationName, ManagedResource, Rendering, Settings } from './types.ts';
 
 export interface Filter {
@@ -14,22 +14,20 @@ export interface Filter {
 type Query = Record<string, string | string[] | undefined>;
 
 export class ArgoCdClient {
-  readonly #transport: Transport;
+  readonly #session: Session;
 
-  constructor(transport: Transport) {
-    this.#transport = transport;
+  constructor(session: Session) {
+    this.#session = session;
   }
 
   async settings(): Promise<Settings> {
     // A proxy may pass on only /api/v1, and an unknown release is taken for a current one.
-    const about = this.#transport.get('/api/version').catch(() => undefined);
+    const about = this.#session.get('/api/version').catch(() => undefined);
     return { ...(await this.#get('settings')), version: textAt(await about, ['Version']) };
   }
 
-  /** Each Application has only its name, its namespace, its spec and its sync status. */
   async list({ selector, project, appNamespace }: Filter): Promise<Application[]> {
-    const fields = 'items.metadata.name,items.metadata.namespace,items.spec,items.status.sync.status';
-    const list = await this.#get('applications', { selector, projects: project, appNamespace, fields });
+    const list = await this.#get('applications', { selector, projects: project, appNamespace });
     return listAt(list, ['items']) as Application[];
   }
 
@@ -77,7 +75,7 @@ export class ArgoCdClient {
       [values].flat().map((value): [string, string] => [key, value]),
     );
     try {
-      const answer = await this.#transport.get(`/api/v1/${path}?${new URLSearchParams(pairs).toString()}`);
+      const answer = await this.#session.get(`/api/v1/${path}?${new URLSearchParams(pairs).toString()}`);
       if (!isRecord(answer)) throw new Error("the server's answer is not Argo CD's");
       return answer;
     } catch (error) {

@@ -1,10 +1,8 @@
-// GET requests to one Argo CD server. Redirects are never followed, so the token goes nowhere else.
-import { pipeline } from 'node:stream/promises';
+// Logged-in GET requests to one Argo CD server. Redirects are never followed, so the token goes nowhere else.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ConnectionOptions, createSecureContext } from 'node:tls';
-import { createGunzip } from 'node:zlib';
-import { type Dispatcher, EnvHttpProxyAgent } from 'undici';
-import { systemRoots } from '../../kube/system-roots.ts';
+import { gunzipSync } from 'node:zlib';
+import { Dialer } from '../../kube/dialer.ts';
+import { type HttpResponse, Transport } from '../../kube/transport.ts';
 import { textAt } from '../../object/path.ts';
 import { messageOf, truncate } from '../../object/text.ts';
 import { delayAfter } from '../../runtime/backoff.ts';
@@ -17,7 +15,7 @@ const ATTEMPTS = 5;
 const BACKOFF = { firstMs: 250, maxMs: 60_000 };
 const TOO_MANY_REQUESTS = 429;
 const RETRIED_STATUSES = [TOO_MANY_REQUESTS, 502, 503, 504];
-const LOST_CONNECTION = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
+const LOST_CONNECTION = ['ECONNRESET', 'EPIPE'];
 
 /** Argo CD, or a proxy in front of it, answered with an error. */
 export class StatusError extends Error {
@@ -31,20 +29,19 @@ export class StatusError extends Error {
 
 interface Answer {
   status: number;
-  headers: Dispatcher.ResponseData['headers'];
+  headers: HttpResponse['headers'];
   text: string;
 }
 
-export class Transport {
+export class Session {
   readonly #login: Login;
   readonly #headers: Record<string, string>;
-  readonly #agent: Dispatcher;
+  readonly #transport: Transport;
   /** A 429 holds back every request, not only the one that got it. */
   #resumeAt = 0;
 
   constructor(login: Login, userAgent: string) {
-    const { token, headers } = login;
-    const tls = tlsOptionsOf(login);
+    const { url, token, headers, tls } = login;
     // A proxy may want Authorization for itself. Argo CD then reads its token from gRPC metadata.
     const [field, scheme] = headers.authorization
       ? ['grpc-metadata-token', '']
@@ -57,12 +54,8 @@ export class Transport {
       ...headers,
       ...(token && { [field]: scheme + token }),
     };
-    this.#agent = new EnvHttpProxyAgent({
-      connect: tls,
-      requestTls: tls,
-      headersTimeout: TIMEOUT_MS,
-      bodyTimeout: TIMEOUT_MS,
-    });
+    const dialer = new Dialer({ name: 'argocd', server: url, skipTLSVerify: !tls.rejectUnauthorized }, tls);
+    this.#transport = new Transport(new URL(url), dialer);
   }
 
   async get(path: string): Promise<unknown> {
@@ -70,7 +63,9 @@ export class Transport {
       while (Date.now() < this.#resumeAt) await sleep(this.#resumeAt - Date.now());
       const isLast = attempt === ATTEMPTS;
       const answer = await this.#request(path).catch((error: unknown) => {
-        if (isLast || !LOST_CONNECTION.includes(codeOf(error))) throw this.#unreachable(error);
+        if (isLast || !LOST_CONNECTION.includes(textAt(error, ['code']) ?? '')) {
+          throw this.#unreachable(error);
+        }
         return undefined;
       });
       if (answer && (isLast || !RETRIED_STATUSES.includes(answer.status))) return this.#read(answer);
@@ -82,21 +77,21 @@ export class Transport {
     }
   }
 
-  close(): Promise<void> {
-    return this.#agent.destroy();
-  }
-
   async #request(path: string): Promise<Answer> {
-    const { origin, pathname, search } = new URL(this.#login.url + path);
-    const { statusCode, headers, body } = await this.#agent.request({
-      origin,
-      path: pathname + search,
+    const response = await this.#transport.send({
       method: 'GET',
+      path,
       headers: this.#headers,
+      body: undefined,
+      idleTimeoutMs: TIMEOUT_MS,
+      isWatch: false,
+      signal: undefined,
+      beforeSend: () => undefined,
     });
-    const text = await (headers['content-encoding'] === 'gzip'
-      ? pipeline(body, createGunzip(), textOf)
-      : textOf(body));
+    const { statusCode = 0, headers } = response;
+    const bytes = await bytesOf(response);
+    const isPacked = headers['content-encoding'] === 'gzip';
+    const text = (isPacked ? gunzipSync(bytes, { maxOutputLength: MAX_ANSWER_BYTES }) : bytes).toString();
     return { status: statusCode, headers, text };
   }
 
@@ -122,16 +117,16 @@ export class Transport {
   }
 
   #unreachable(error: unknown): Error {
-    const code = codeOf(error);
+    const reason = messageOf(error).trim();
     const hints: [RegExp, string][] = [
-      [/CERT|SELF_SIGNED|VERIFY/, '; give its CA with --server-crt'],
-      [/WRONG_VERSION|PACKET_LENGTH|ECONNRESET/, '; if it serves no TLS, add --plaintext'],
+      [/certificate/, '; give its CA with --server-crt'],
+      [
+        /wrong version number|packet length too long|before secure TLS/,
+        '; if it serves no TLS, add --plaintext',
+      ],
     ];
-    const hint = this.#login.url.startsWith('https:')
-      ? hints.find(([codes]) => codes.test(code))?.[1]
-      : undefined;
-    const reason = textAt(error, ['reason']) ?? messageOf(error);
-    return new Error(`cannot read from ${this.#login.url}: ${reason}${hint ?? ''}`, { cause: error });
+    const hint = hints.find(([wording]) => wording.test(reason))?.[1] ?? '';
+    return new Error(`Argo CD at ${this.#login.url}: ${reason}${hint}`, { cause: error });
   }
 
   /** A proxy may quote the request in its error. */
@@ -142,17 +137,7 @@ export class Transport {
   }
 }
 
-/** One context serves every connection, since reading the system's CAs into it takes a while. */
-function tlsOptionsOf({ url, tls: { ca, cert, key, rejectUnauthorized } }: Login): ConnectionOptions {
-  if (!url.startsWith('https:')) return {};
-  const roots = rejectUnauthorized ? (ca ?? systemRoots()) : [];
-  return {
-    rejectUnauthorized,
-    secureContext: createSecureContext({ ca: roots, cert, key, allowPartialTrustChain: true }),
-  };
-}
-
-async function textOf(stream: AsyncIterable<Buffer>): Promise<string> {
+async function bytesOf(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
@@ -160,7 +145,7 @@ async function textOf(stream: AsyncIterable<Buffer>): Promise<string> {
     if (size > MAX_ANSWER_BYTES) throw new Error(`the answer is larger than ${MAX_ANSWER_BYTES / MIB} MiB`);
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks).toString();
+  return Buffer.concat(chunks);
 }
 
 function parsed(text: string): unknown {
@@ -169,10 +154,6 @@ function parsed(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-function codeOf(error: unknown): string {
-  return textAt(error, ['code']) ?? '';
 }
 
 /** Retry-After holds seconds or a date. */
