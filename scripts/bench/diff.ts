@@ -1,13 +1,14 @@
 import { dump } from 'js-yaml';
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { GATEWAY_CRDS } from '../../test/fixtures/crds.ts';
 import { deployment, httpRoute, service } from '../../test/fixtures/workloads.ts';
 import { ref } from '../../test/support/api.ts';
 import { cli } from '../../test/support/cli.ts';
 import { ControlPlane } from '../../test/support/control-plane.ts';
-import { installCrds, REFERENCE_DATA, withReal } from '../../test/support/crds.ts';
+import { installCrds, readObjects, REFERENCE_DATA, withReal } from '../../test/support/crds.ts';
+import { sleep } from '../../test/support/wait.ts';
 import { median, range, report, timed } from './measure.ts';
 
 function mixedObjects(count) {
@@ -30,35 +31,84 @@ function mixedObjects(count) {
     .join('---\n');
 }
 
+/** Each rendered chart in the reference data and in the folder `BENCH_CHARTS`. The largest go first, as they bring CRDs. */
+function charts() {
+  const folders = [REFERENCE_DATA && join(REFERENCE_DATA, 'cases'), process.env.BENCH_CHARTS].filter(Boolean);
+  const files = folders.flatMap((folder) =>
+    readdirSync(folder)
+      .filter((name) => name.endsWith('.yaml'))
+      .map((name) => join(folder, name)),
+  );
+  return files.sort((one, other) => statSync(other).size - statSync(one).size);
+}
+
+function largeConfigMaps() {
+  const data = { blob: 'a line of a large file\n'.repeat(20_000) };
+  return range(92)
+    .map((index) => dump({ ...ref('ConfigMap', undefined, `large-${index}`), data }))
+    .join('---\n');
+}
+
 export async function benchDiff() {
   console.log('\ndiff, whole process, with no drift');
-  const plane = await ControlPlane.start();
+  // The charts' webhooks have no pods here.
+  const plane = await ControlPlane.start([
+    '--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook',
+  ]);
   try {
     await installCrds(plane.api, withReal(GATEWAY_CRDS, 'gateway-api-v1.4.0').at(-1)[1]);
-    writeFileSync(plane.file('mixed.yaml'), mixedObjects(1000));
-    if (REFERENCE_DATA)
-      await race(
-        plane,
-        'The argo-cd 8.6.3 chart',
-        'argo-cd',
-        join(REFERENCE_DATA, 'cases/argo-cd-8.6.3.yaml'),
-        41,
-      );
-    await race(plane, '1000 mixed objects', 'mixed', plane.file('mixed.yaml'), 3);
+    writeFileSync(plane.file('1000-mixed-objects.yaml'), mixedObjects(1000));
+    for (const file of [...charts(), plane.file('1000-mixed-objects.yaml')]) await race(plane, file);
+
+    writeFileSync(plane.file('configmaps.yaml'), largeConfigMaps());
+    const input = await install(plane, plane.file('configmaps.yaml'));
+    report(
+      `Peak memory on ${sizeOf(plane.file('configmaps.yaml'))} of ConfigMaps`,
+      await peakMemoryOf(plane, input),
+      undefined,
+      'MiB',
+    );
   } finally {
     await plane.stop();
   }
 }
 
-async function race(plane, label, namespace, file, rounds) {
-  const input = ['-n', await plane.createNamespace(namespace), '-f', file];
-  const succeeds = async (running) => assert.equal((await running).code, 0);
-  // This also warms kubectl's caches of discovery and OpenAPI.
-  await succeeds(plane.kubectl(['apply', '--server-side', ...input]));
+const sizeOf = (file) => `${Math.round(statSync(file).size / 1000)} KB`;
+
+async function succeeds(running) {
+  const { code, stdout, stderr } = await running;
+  assert.equal(code, 0, stderr + stdout.slice(0, 2000));
+}
+
+/** Applies a file, which also warms kubectl's caches, and resolves with the flags that name it. */
+async function install(plane, file) {
+  const namespace =
+    readObjects(file).find(({ metadata }) => metadata.namespace)?.metadata.namespace ?? 'default';
+  if (!(await plane.api.get(ref('Namespace', undefined, namespace)))) await plane.createNamespace(namespace);
+  const input = ['-n', namespace, '-f', file];
+  await succeeds(plane.kubectl(['apply', '--server-side', '--force-conflicts', ...input]));
+  // New CRDs keep the server busy for a moment.
+  await sleep(Math.min(statSync(file).size / 1000, 5000));
+  return input;
+}
+
+async function race(plane, file) {
+  const input = await install(plane, file);
   const [theirs, ours] = [[], []];
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < (statSync(file).size > 200_000 ? 5 : 15); round++) {
     theirs.push(await timed(() => succeeds(plane.kubectl(['diff', '--server-side', ...input]))));
     ours.push(await timed(() => succeeds(cli(['diff', ...input], { kubeconfig: plane.kubeconfig }))));
   }
-  report(label, median(ours), { name: 'kubectl diff --server-side', value: median(theirs) });
+  report(`${basename(file, '.yaml')}, ${sizeOf(file)}`, median(ours), {
+    name: 'kubectl diff --server-side',
+    value: median(theirs),
+  });
+}
+
+async function peakMemoryOf({ kubeconfig }, input) {
+  const NODE_OPTIONS =
+    "--import=data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
+  const running = cli(['diff', ...input], { kubeconfig, env: { NODE_OPTIONS } });
+  await succeeds(running);
+  return Number((await running).stderr) / 1024;
 }
