@@ -1,7 +1,7 @@
 // Bundles src/ and its libraries into dist/, which is all that the npm package and the image need.
 import { build } from 'esbuild';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 
 const { version, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -16,27 +16,30 @@ const clientNodeSubset = {
 
 rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: ['src/cli/main.ts'],
+  // One bundle for each command, which src/cli/load.ts loads when it is called.
+  entryPoints: [
+    { in: 'src/cli/main.ts', out: basename(bin['argocd-ingress'], '.cjs') },
+    ...[...readdirSync('src/cli/commands'), 'failure.ts'].map((file) => `src/cli/${file}`),
+  ],
   outdir: 'dist',
-  outExtension: { '.js': '.mjs' },
+  outExtension: { '.js': '.cjs' },
   bundle: true,
-  // Each `import()` becomes a file of its own, so a command loads only its own libraries.
-  splitting: true,
-  format: 'esm',
+  // As an ES module, importing node:http would load all of its lazy parts, at a cost of 8 MiB.
+  format: 'cjs',
+  supported: { 'dynamic-import': false },
   platform: 'node',
   target: 'node20.19',
   minify: true,
   // src/runtime/stack.ts reads these when it prints a stack.
   sourcemap: true,
   sourcesContent: false,
-  // CommonJS libraries call `require` for Node's own modules.
-  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
+  // Their licences are collected below.
+  legalComments: 'none',
   define: { PACKAGE_VERSION: JSON.stringify(version) },
   plugins: [clientNodeSubset],
   metafile: true,
   logLevel: 'warning',
 });
-writeFileSync(bin['argocd-ingress'], "#!/usr/bin/env node\nimport('./main.mjs');\n", { mode: 0o755 });
 
 // The libraries' licences ask for their notices to travel with their code.
 const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));

@@ -7,6 +7,7 @@ import { ControlPlane } from '../../test/support/control-plane.ts';
 import { EXPOSURE_CRD, installCrds, SMALL_ARGOCD_CRD } from '../../test/support/crds.ts';
 import { canRunTraefik } from '../../test/support/traefik.ts';
 import { checkStory } from './check-story.ts';
+import { explainStory } from './explain-story.ts';
 import { outOfSyncStory } from './out-of-sync.ts';
 import { Stage } from './stage.ts';
 import { classStory, divisorStory, gatewayStory } from './stories.ts';
@@ -30,7 +31,7 @@ const stage = new Stage(plane, plane.run(process.execPath, [BIN, 'run', ...flags
 for (const story of [classStory, gatewayStory, divisorStory]) await story(stage);
 
 if (canRunServer() && canRunTraefik()) await checkStory(stage);
-if (canRunController()) await outOfSyncStory(stage);
+if (canRunController()) await explainStory(stage, await outOfSyncStory(stage));
 else if (process.env.CI) throw new Error('Argo CD cannot run here');
 else
   stage.say(

@@ -55,4 +55,5 @@ export async function outOfSyncStory(stage) {
   await app.patch({ spec: { ignoreDifferences: null } });
   await app.commit({ 'shop.yaml': await diff(['-o', 'manifests'], { quiet: true }) });
   await argoSays('Synced');
+  return argo;
 }

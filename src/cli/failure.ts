@@ -1,10 +1,13 @@
 import { locate } from '../manifests/locate.ts';
 import type { InputError } from '../manifests/parse.ts';
 import { messageOf, printable } from '../object/text.ts';
+import { framesOf, isUnexpected } from '../runtime/stack.ts';
 
-/** The message for an error that ends a command, with the file and line of a mistake in the input. */
-export function describeFailure(error: unknown): string {
+/** The lines for an error that ends a command: with the place of a mistake in the input, or the stack of a bug. */
+export function describeFailure(error: unknown, isUncaught: boolean): string[] {
   // Not `instanceof`: each command's bundle has a class of its own.
   const { document, path = [] } = Object(error) as Partial<InputError>;
-  return printable(document ? `${locate(document, path)}: ${messageOf(error)}` : messageOf(error));
+  const message = printable(document ? `${locate(document, path)}: ${messageOf(error)}` : messageOf(error));
+  const isBug = error instanceof Error && (isUncaught || isUnexpected(error));
+  return [message, ...(isBug ? framesOf(error) : [])];
 }

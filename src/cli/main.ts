@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { Command } from 'commander';
 import { checkCommand } from './commands/check.ts';
 import { diffCommand } from './commands/diff.ts';
@@ -5,11 +6,11 @@ import { explainCommand } from './commands/explain.ts';
 import { migrateCommand } from './commands/migrate.ts';
 import { renderCommand } from './commands/render.ts';
 import { runCommand } from './commands/run.ts';
+import { load } from './load.ts';
 import { VERSION } from './version.ts';
 
 const EXIT_ERROR = 2;
 
-// Each command is imported when it is called, so that none pays for the libraries of another.
 const program = new Command('argocd-ingress')
   .description('Keeps the Ingresses and Gateway API routes of Argo CD in sync.')
   .version(VERSION)
@@ -25,16 +26,13 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 // With nowhere to report it, a failed write of a warning is dropped.
 process.stderr.on('error', () => undefined);
 // Node would exit with 1, which means a finding.
-process.on('uncaughtException', (error) => void fail(error, true).catch(() => exitWith([error.message])));
+process.on('uncaughtException', (error) => fail(error, true));
 
 program.parseAsync().catch((error: unknown) => fail(error, false));
 
-async function fail(error: unknown, isUncaught: boolean): Promise<void> {
+function fail(error: unknown, isUncaught: boolean): void {
   process.exitCode = EXIT_ERROR;
-  const { describeFailure } = await import('./failure.ts');
-  const { framesOf, isUnexpected } = await import('../runtime/stack.ts');
-  const isBug = error instanceof Error && (isUncaught || isUnexpected(error));
-  exitWith([describeFailure(error), ...(isBug ? framesOf(error) : [])]);
+  exitWith(load('failure').describeFailure(error, isUncaught));
 }
 
 function exitWith(lines: string[]): void {

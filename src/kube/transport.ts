@@ -1,13 +1,10 @@
-import type { ClientRequest, IncomingHttpHeaders } from 'node:http';
+import http, { type ClientRequest, type IncomingHttpHeaders } from 'node:http';
 import type { ClientHttp2Stream } from 'node:http2';
 import type { Readable } from 'node:stream';
 import type { Headers } from './credentials.ts';
 import type { Dialer } from './dialer.ts';
 import { SilenceError } from './errors.ts';
 import type { Multiplexer } from './multiplexer.ts';
-
-// On Node 22 and later, `import` would also load the module's WebSocket client, which slows every start.
-const http = process.getBuiltinModule('node:http');
 
 export interface HttpRequest {
   method: string;

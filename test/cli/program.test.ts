@@ -43,19 +43,11 @@ test("a user's mistake shows no stack", async () => {
   });
 });
 
-/** The source files in a bundle, and in the bundles that it loads as it starts. */
-function sourcesOf(bundle, seen = new Set()) {
-  if (seen.has(bundle)) return [];
-  const file = join(dirname(BIN), bundle);
-  seen.add(bundle);
-  const imports = [...readFileSync(file, 'utf8').matchAll(/(?:from|import)"\.\/([^"]+\.mjs)"/g)];
-  const { sources } = JSON.parse(readFileSync(`${file}.map`, 'utf8'));
-  return [...sources, ...imports.flatMap(([, name]) => sourcesOf(name, seen))];
-}
+const sourcesOf = (bundle) => JSON.parse(readFileSync(join(dirname(BIN), `${bundle}.map`), 'utf8')).sources;
 
 test("only `run` loads the operator's libraries", () => {
   const isHeavy = (source) =>
     /node_modules\/(winston|prom-client|@dot-i|@kubernetes\/client-node\/dist\/gen)\//.test(source);
-  const entries = readdirSync(dirname(BIN)).filter((name) => /^(?!chunk-).*\.mjs$/.test(name));
-  expect(entries.filter((name) => sourcesOf(name).some(isHeavy))).toEqual([expect.stringMatching(/^run-/)]);
+  const entries = readdirSync(dirname(BIN)).filter((name) => name.endsWith('.cjs'));
+  expect(entries.filter((name) => sourcesOf(name).some(isHeavy))).toEqual(['run.cjs']);
 });

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import type { CheckFlags } from '../check.ts';
 import { clusterOptions } from '../shared-options.ts';
+import { load } from '../load.ts';
 
 export const checkCommand = clusterOptions(new Command('check'))
   .description('prove with real requests that Argo CD answers at its address')
@@ -25,6 +26,4 @@ export const checkCommand = clusterOptions(new Command('check'))
     'after',
     '\nExit code: 0 if all works, 1 for a failure, 2 if it could not be checked. No credentials are sent to Argo CD.',
   )
-  .action(async (name: string | undefined, flags: CheckFlags) =>
-    (await import('../check.ts')).check(name, flags),
-  );
+  .action((name: string | undefined, flags: CheckFlags) => load('check').check(name, flags));

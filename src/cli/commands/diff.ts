@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { CAUSES } from '../../diagnose/finding.ts';
 import type { DiffFlags } from '../diff.ts';
 import { clusterOptions, collect, inputOptions } from '../shared-options.ts';
+import { load } from '../load.ts';
 
 const FAIL_ON = ['drift', 'out-of-sync', 'unconfirmed', 'none', ...CAUSES];
 
@@ -33,4 +34,4 @@ export const diffCommand = clusterOptions(inputOptions(new Command('diff')))
     'after',
     '\nExit code: 0 for no drift, 1 for drift or what --fail-on names, 2 for an error. The cluster is never changed.',
   )
-  .action(async (flags: DiffFlags) => (await import('../diff.ts')).diff(flags));
+  .action((flags: DiffFlags) => load('diff').diff(flags));

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import type { ExplainFlags } from '../explain.ts';
 import { collect } from '../shared-options.ts';
+import { load } from '../load.ts';
 
 export const explainCommand = new Command('explain')
   .description('tell why an Application is OutOfSync, and what cures it')
@@ -35,6 +36,4 @@ export const explainCommand = new Command('explain')
     'after',
     '\nExit code: 0 if all are Synced, 1 if any is OutOfSync, 2 if one could not be checked. Nothing is changed.',
   )
-  .action(async (names: string[], flags: ExplainFlags) =>
-    (await import('../explain.ts')).explain(names, flags),
-  );
+  .action((names: string[], flags: ExplainFlags) => load('explain').explain(names, flags));

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import type { MigrateFlags } from '../migrate.ts';
 import { clusterOptions, collect, inputOptions } from '../shared-options.ts';
+import { load } from '../load.ts';
 
 export const migrateCommand = clusterOptions(inputOptions(new Command('migrate')))
   .description('print the exposures that replace an Ingress on a Gateway')
@@ -45,4 +46,4 @@ export const migrateCommand = clusterOptions(inputOptions(new Command('migrate')
     'after',
     '\nExit code: 0 with exposures, 1 if a restriction would be lost or an exposure would not work, 2 if more must be said. The cluster is never changed.',
   )
-  .action(async (flags: MigrateFlags) => (await import('../migrate.ts')).migrateIngresses(flags));
+  .action((flags: MigrateFlags) => load('migrate').migrateIngresses(flags));

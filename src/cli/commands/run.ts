@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { RunFlags } from '../run.ts';
 import { clusterOptions } from '../shared-options.ts';
+import { load } from '../load.ts';
 
 export const runCommand = clusterOptions(new Command('run'))
   .description('run the operator')
@@ -33,7 +34,7 @@ export const runCommand = clusterOptions(new Command('run'))
       .choices(['debug', 'info', 'warn', 'error'])
       .default('info'),
   )
-  .action(async (flags: RunFlags) => (await import('../run.ts')).run(flags));
+  .action((flags: RunFlags) => load('run').run(flags));
 
 /** Go programs take `--leader-elect=false`, and manifests written for them pass it. */
 function parseSwitch(value: string): boolean {
