@@ -22,8 +22,9 @@ export function keepOffRedirect(exposure: Exposure, view: ClusterView): Exposure
   const parentRefs = carrier.parentRefs.flatMap((ref, index) => {
     const rivals = redirects.filter((other) => parentName(other, namespace) === parentName(ref, namespace));
     const listeners = listenersOf(ref, view);
+    // A whole Gateway counts even while the redirect names a listener that it does not have.
     const overlaps = rivals.some((rival) =>
-      listeners
+      listeners && (ref.sectionName ?? ref.port)
         ? listeners.some(({ name, port }) => mayShareListener({ sectionName: name, port }, rival))
         : isSameOrWider(ref, rival),
     );
@@ -40,7 +41,7 @@ export function keepOffRedirect(exposure: Exposure, view: ClusterView): Exposure
   return { ...exposure, carrier: { ...carrier, parentRefs } };
 }
 
-/** For a Gateway that cannot be seen. A name and a port are taken for two listeners. */
+/** Judges by the references alone. A name and a port are taken for two listeners. */
 function isSameOrWider(ref: ParentRef, redirect: ParentRef): boolean {
   if (ref.sectionName) return ref.sectionName === redirect.sectionName;
   return !ref.port || ref.port === redirect.port;

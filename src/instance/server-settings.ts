@@ -50,9 +50,13 @@ export function wordsOf({ command = [], args = [] }: ServerContainer): string[] 
 function flagValue(words: string[], flag: string): string | undefined {
   const index = words.findLastIndex((word) => word === `--${flag}` || word.startsWith(`--${flag}=`));
   if (index < 0) return undefined;
-  const attached = words[index]?.split(/=(.*)/s)[1];
+  const attached = unquoted(words[index]?.split(/=(.*)/s)[1]);
   if (flag === 'insecure') return String(attached === undefined || /^(1|t|true)$/i.test(attached));
-  return (attached ?? words[index + 1] ?? '').replace(/^(["'])(.*)\1$/, '$2');
+  return attached ?? unquoted(words[index + 1]) ?? '';
+}
+
+function unquoted(word: string | undefined): string | undefined {
+  return word?.replace(/^(["'])(.*)\1$/, '$2');
 }
 
 /** An unset variable is empty, and one that cannot be seen is `undefined`. */

@@ -33,3 +33,9 @@ export function servedBy(child: KubeObject): ServedPath[] {
       .filter(({ service }) => service !== undefined) ?? []
   );
 }
+
+export function isAccepted(child: KubeObject): boolean {
+  return kindOf(child)
+    .readiness(child)
+    .every(({ status }) => status === 'True');
+}

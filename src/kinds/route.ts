@@ -8,7 +8,6 @@ import { literalPrefix } from '../exposure/urls.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { listAt, textAt, valueAt } from '../object/path.ts';
 import { shortHash } from '../object/text.ts';
-import { isControlledBy, type KubeObject } from '../object/types.ts';
 import { type Child, type ChildKind, targetOf } from './child-kind.ts';
 
 const HOST = ['spec', 'host'];
@@ -104,12 +103,9 @@ function hashedName(name: string, address: string): string {
  * The host whose Route has the exposure's own name; the others are named after their hosts.
  * A Route stays with its host, since a certificate for that host may have been put into it.
  */
-function hostWithPlainName({ name, hosts, parent }: Exposure, view: ClusterView): string | undefined {
-  const child = (routeName: string): KubeObject | undefined => {
-    const route = view.find(ROUTE, routeName);
-    return route && isControlledBy(route, parent) ? route : undefined;
-  };
-  const routeless = hosts.filter((host) => !child(hashedName(name, host)));
+function hostWithPlainName({ name, hosts }: Exposure, view: ClusterView): string | undefined {
+  // Whoever owns it: after a restore from a backup, a Route is still to be adopted.
+  const routeless = hosts.filter((host) => !view.find(ROUTE, hashedName(name, host)));
   const plain = view.find(ROUTE, name);
   if (!plain) return routeless.find((host) => host === hosts[0]);
 

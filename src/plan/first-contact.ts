@@ -3,20 +3,45 @@
 import { ADOPT_ANNOTATION, UPSTREAM_FIELD_MANAGER } from '../api/names.ts';
 import type { Problem } from '../api/problem.ts';
 import type { Difference } from '../drift/compare.ts';
+import { isSame } from '../drift/values.ts';
 import type { Desired } from '../evaluate/desired.ts';
-import { fieldName, isUnder } from '../kinds/child-kind.ts';
+import { ENDPOINTS } from '../exposure/endpoints.ts';
+import { isPrefixOf, literalPrefix } from '../exposure/urls.ts';
+import { fieldName, isUnder, type Setting } from '../kinds/child-kind.ts';
 import { formatPath, type Path, startsWith, valueAt } from '../object/path.ts';
 import { quote } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
+import { alignedWith } from './align.ts';
 import { isManaged, isOperator, wasHeld } from './managers.ts';
 import { idOf, nameOf } from './steps.ts';
 
-export function heldIn(drift: Difference[], { kind, exposure }: Desired, live: KubeObject): Difference[] {
-  if (drift.length === 0 || isManaged(live) || live.metadata.annotations?.[ADOPT_ANNOTATION] === 'true') {
-    return [];
-  }
-  const settings = kind.settings?.(exposure) ?? [];
+export interface Hold {
+  held: Difference[];
+  /** What is asked for, with each held value as it is in the live object. */
+  kept: KubeObject;
+}
+
+export function holdOn(
+  desired: Desired,
+  asked: KubeObject,
+  live: KubeObject,
+  driftFrom: (expected: KubeObject) => Difference[],
+): Hold | undefined {
+  if (isManaged(live) || live.metadata.annotations?.[ADOPT_ANNOTATION] === 'true') return undefined;
+  const aligned = { ...asked, spec: alignedWith(asked.spec, live.spec) } as KubeObject;
+  const drift = driftFrom(aligned);
+  const held = heldIn(drift, desired, live);
+  return held.length > 0 ? { held, kept: withHeld(aligned, held, drift) } : undefined;
+}
+
+function heldIn(drift: Difference[], desired: Desired, live: KubeObject): Difference[] {
+  const { kind, exposure } = desired;
   const { derived, restrictive = {} } = kind.fields ?? {};
+  const settings = kind.settings?.(exposure) ?? [];
+  const settingAt = (path: Path): Setting | undefined => settings.find(({ field }) => isUnder(path, [field]));
+  // Another backend may well be a proxy that asks for a login.
+  const leadsElsewhere =
+    exposure.isUpstreams && kind.targets(live).some((target) => !exposure.backend.family.includes(target));
 
   const isPersons = (difference: Difference): boolean => {
     const { manager } = difference;
@@ -24,15 +49,51 @@ export function heldIn(drift: Difference[], { kind, exposure }: Desired, live: K
     return !isOperator(manager) || wasHeld(manager, difference);
   };
   const isUnmentioned = ({ path, expected, live: value }: Difference): boolean => {
-    if (expected === undefined) return !isUnder(path, derived);
-    const setting = settings.find(({ field }) => isUnder(path, [field]));
-    return setting ? !setting.isStated : value !== undefined && restrictive[fieldName(path)] === value;
+    if (isUnder(path, derived)) return leadsElsewhere;
+    if (expected === undefined) return true;
+    const setting = settingAt(path);
+    if (setting?.isStated) return false;
+    if (fieldName(path) in restrictive) return restrictive[fieldName(path)] === value;
+    return setting !== undefined && !(setting.parentField === exposure.fields.path && isTooWide(value));
   };
-  return drift.filter((it) => it.path[0] === 'spec' && !it.isReorder && isPersons(it) && isUnmentioned(it));
+  // To ask for a webhook is to ask for no more than that.
+  const isTooWide = (path: unknown): boolean =>
+    Boolean(ENDPOINTS[exposure.endpoint].isWebhook) &&
+    !exposure.isUpstreams &&
+    isPrefixOf(literalPrefix(typeof path === 'string' ? path : ''), exposure.path);
+
+  const persons = byWholeItems(drift, live).filter(
+    (it) => it.path[0] === 'spec' && !it.isReorder && isPersons(it),
+  );
+  const held = persons.filter(isUnmentioned);
+  // A path such as `/*` means something only with the type of match that it was written for.
+  const paths = held.filter(({ path }) => settingAt(path)?.parentField === exposure.fields.path);
+  const isTypeOfHeldPath = ({ path }: Difference): boolean =>
+    fieldName(path) in restrictive &&
+    !settingAt(path)?.isStated &&
+    paths.some((it) => startsWith(path, it.path.slice(0, -1)));
+  return persons.filter((it) => held.includes(it) || isTypeOfHeldPath(it));
 }
 
-/** `expected`, with each held value as it is in the live object. */
-export function withHeld(expected: KubeObject, held: Difference[], drift: Difference[]): KubeObject {
+/**
+ * Lists are compared item by item, which would mix the fields of two different things. So a person's filter
+ * counts as a whole, beside the parent's, and nothing is kept of a reference to another Gateway.
+ */
+function byWholeItems(drift: Difference[], live: KubeObject): Difference[] {
+  const replaced = (identity: RegExp, depth: number): Difference[] =>
+    drift
+      .filter(({ path }) => identity.test(fieldName(path)))
+      .map((it) => ({ ...it, path: it.path.slice(0, depth), trail: it.trail.slice(0, depth) }))
+      .filter(({ path }, index, all) => all.findIndex((it) => startsWith(it.path, path)) === index);
+  const filters = replaced(/^spec\.rules\.filters\.(type|extensionRef\.\w+)$/, 5);
+  const items = [...filters, ...replaced(/^spec\.parentRefs\.name$/, 3)];
+  return [
+    ...drift.filter(({ path }) => !items.some((item) => startsWith(path, item.path))),
+    ...filters.map((it) => ({ ...it, expected: undefined, live: valueAt(live, it.path) })),
+  ];
+}
+
+function withHeld(expected: KubeObject, held: Difference[], drift: Difference[]): KubeObject {
   const copy = unshared(expected) as KubeObject;
   // A new rule would not have the restrictions that are held in the rules beside it, so it waits.
   const waiting = drift.filter(
@@ -47,6 +108,7 @@ export function withHeld(expected: KubeObject, held: Difference[], drift: Differ
     const holder = valueAt(copy, path.slice(0, -1)) as Record<string | number, unknown>;
     return { ...difference, holder, step: path.at(-1) ?? '', item: valueAt(copy, path) };
   });
+  closeGaps(copy);
   for (const { holder, step, item, expected: asked, live, path } of edits) {
     if (!Array.isArray(holder)) holder[step] = live;
     else if (asked === undefined) holder.splice(Number(path.at(-1)), 0, live);
@@ -55,45 +117,77 @@ export function withHeld(expected: KubeObject, held: Difference[], drift: Differ
   return copy;
 }
 
-/** Says what is held, and the lines that would put it into the parent. `kept` is what `withHeld` gave. */
-export function holdProblem(desired: Desired, kept: KubeObject, held: Difference[]): Problem {
+/** Says what is held, and the lines that would put it into the parent. */
+export function holdProblem(desired: Desired, { kept, held }: Hold): Problem {
   const { object, exposure } = desired;
-  const lines = parentLines(desired, kept, held);
+  const lines = [...addressLines(desired, kept, held), ...settingLines(desired, kept, held)];
   const list = held.map(({ path, live }) => `${formatPath(path)}: ${quote(live)}`).join(', ');
-  const keep = lines.map(([field, value]) => `${formatPath(field)}: ${JSON.stringify(value)}`).join('; ');
+  const keep = lines.map(({ field, value }) => `${formatPath(field)}: ${JSON.stringify(value)}`).join('; ');
+  const rest = held.filter((it) => !lines.some(({ keeps }) => keeps.includes(it)));
+  const them = rest.length === 0 ? 'them' : `all but ${rest.map(({ path }) => formatPath(path)).join(', ')}`;
   const cures = [
-    ...(keep ? [`To keep them, add to the ${exposure.parent.kind}: ${keep}`] : []),
+    ...(keep ? [`To keep ${them}, add to the ${exposure.parent.kind}: ${keep}`] : []),
     `To drop what the ${exposure.parent.kind} does not say, annotate the ${object.kind} ${ADOPT_ANNOTATION}=true`,
   ];
   const message = `${nameOf(idOf(object))} has settings that were made by hand, and they are held (${list}). ${cures.join('. ')}`;
-  return { reason: 'Held', message, heldFields: lines.map(([field]) => field) };
+  return { reason: 'Held', message, heldFields: lines.map(({ field }) => field) };
 }
 
-function parentLines(
-  { kind, object, exposure }: Desired,
-  kept: KubeObject,
-  held: Difference[],
-): [Path, unknown][] {
-  const hostsOf = (child: KubeObject): string[] => [
-    ...new Set(kind.traffic?.paths(child).map(({ host }) => host)),
-  ];
-  const hosts = hostsOf(kept);
-  const hasOtherHosts = hosts.some((host) => !hostsOf(object).includes(host));
-  // An ArgoCD has room for one host.
-  const hostsLine: [Path, unknown][] = exposure.isUpstreams
-    ? hosts.length === 1
-      ? [[exposure.fields.hosts, hosts[0]]]
-      : []
-    : [[exposure.fields.hosts, hosts]];
+/** A value for a field of the parent, and the held values that it would stand for. */
+interface Line {
+  field: Path;
+  value: unknown;
+  keeps: Difference[];
+}
 
-  const lines = (kind.settings?.(exposure) ?? []).flatMap(({ field, parentField }): [Path, unknown][] => {
-    const path = held.find((it) => isUnder(it.path, [field]))?.path;
+/** The lines for hosts, and for paths that a person added. */
+function addressLines({ kind, object, exposure }: Desired, kept: KubeObject, held: Difference[]): Line[] {
+  const [asked = [], served = []] = [object, kept].map((child) => kind.traffic?.paths(child) ?? []);
+  const hostsField = kind.settings?.(exposure).find((it) => it.parentField === exposure.fields.hosts)?.field;
+  const lines: Line[] = [];
+
+  const hosts = [...new Set(served.map(({ host }) => host))];
+  const hasOtherHosts = hosts.some((host) => !asked.some((it) => it.host === host));
+  // An ArgoCD has room for one host, and no parent can ask for a rule without one.
+  if (hasOtherHosts && !hosts.includes('') && (!exposure.isUpstreams || hosts.length === 1)) {
+    lines.push({
+      field: exposure.fields.hosts,
+      value: exposure.isUpstreams ? hosts[0] : hosts,
+      keeps: held.filter(({ path }) => `${hostsField ?? ''}.`.startsWith(`${fieldName(path)}.`)),
+    });
+  }
+
+  const added = held.filter(({ path }) => isItem(path) && fieldName(path) === 'spec.rules.http.paths');
+  const isLikeOthers = ({ live }: Difference): boolean =>
+    ['pathType', 'backend'].every((field) =>
+      isSame(valueAt(live, [field]), valueAt(kept, ['spec', 'rules', 0, 'http', 'paths', 0, field])),
+    );
+  // Each of extraPaths goes to the one backend, on every host.
+  const keeps = exposure.isUpstreams || hosts.length > 1 ? [] : added.filter(isLikeOthers);
+  if (keeps.length > 0) {
+    const paths = keeps.map(({ live }) => valueAt(live, ['path']));
+    lines.push({ field: ['spec', 'extraPaths'], value: [...exposure.extraPaths, ...paths], keeps });
+  }
+  return lines;
+}
+
+function settingLines({ kind, exposure }: Desired, kept: KubeObject, held: Difference[]): Line[] {
+  return (kind.settings?.(exposure) ?? []).flatMap(({ field, parentField }) => {
+    const keeps = held.filter((it) => isUnder(it.path, [field]));
+    const path = keeps[0]?.path;
     if (!path || parentField === exposure.fields.hosts) return [];
     const length = path.findIndex((_, index) => fieldName(path.slice(0, index + 1)) === field) + 1;
     const value = valueAt(kept, path.slice(0, length));
-    return value === undefined ? [] : [[parentField, value]];
+    return value === undefined ? [] : { field: parentField, value, keeps };
   });
-  return [...(hasOtherHosts ? hostsLine : []), ...lines];
+}
+
+/** Takes out of every list the places that `alignedWith` left empty. */
+function closeGaps(value: unknown): void {
+  if (Array.isArray(value)) {
+    value.splice(0, value.length, ...(value as unknown[]).filter((item) => item !== undefined));
+  }
+  if (typeof value === 'object' && value !== null) Object.values(value).forEach(closeGaps);
 }
 
 function isItem(path: Path): boolean {

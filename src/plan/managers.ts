@@ -16,6 +16,9 @@ const HOLDING = `${FIELD_MANAGER}:holding:`;
 /** A manager's name has room for this many digests. With more, it has `*`, which stands for every one. */
 const MOST_DIGESTS = 19;
 
+/** A class that is not held is the default one. With no owner it counts as the server's, and outlasts a new default. */
+const DISOWNED = { spec: { ingressClassName: true } };
+
 interface Value {
   path: Path;
   live: unknown;
@@ -28,6 +31,11 @@ export function isOperator(manager = ''): boolean {
 export function managerFor(held: Value[]): string {
   if (held.length === 0) return FIELD_MANAGER;
   return HOLDING + (held.length > MOST_DIGESTS ? '*' : held.map(digestOf).join('.'));
+}
+
+/** The name for a write that must neither end a hold nor forestall one. */
+export function neutralManager(live: KubeObject): string {
+  return isManaged(live) ? FIELD_MANAGER : `${HOLDING}*`;
 }
 
 /** Whether the operator wrote a value only to keep what a person had set. */
@@ -80,7 +88,8 @@ export function takenOver(
     const isAllOurs = isOperator(entry.manager) || isUpstreamLegacy(entry, desired, live);
     const { taken, left } = isAllOurs ? { taken: fields, left: {} } : split(fields, asked);
     ours = union(ours, taken);
-    return Object.keys(left).length > 0 ? { ...entry, fieldsV1: left } : [];
+    const rest = manager === FIELD_MANAGER ? split(left, DISOWNED).left : left;
+    return Object.keys(rest).length > 0 ? { ...entry, fieldsV1: rest } : [];
   });
   return [
     ...others,

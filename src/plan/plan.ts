@@ -8,7 +8,7 @@ import { formatPath, valueAt } from '../object/path.ts';
 import { quote } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
 import { custodyOf } from './custody.ts';
-import { heldIn, holdProblem, withHeld } from './first-contact.ts';
+import { holdOn, holdProblem } from './first-contact.ts';
 import { managerFor, takenOver } from './managers.ts';
 import { mergePatch } from './patch.ts';
 import { childPolicy } from './policy.ts';
@@ -38,10 +38,9 @@ function planPatch(desired: Desired, live: KubeObject, adopts: boolean, view: Cl
     compare({ expected, live }, policy).filter(({ verdict }) => verdict === 'drift');
 
   const asked = expectedOn(desired, live);
-  const found = driftFrom(asked);
-  const held = heldIn(found, desired, live);
-  const expected = held.length > 0 ? withHeld(asked, held, found) : asked;
-  const differences = held.length > 0 ? driftFrom(expected) : found;
+  const hold = holdOn(desired, asked, live, driftFrom);
+  const expected = hold?.kept ?? asked;
+  const differences = driftFrom(expected);
 
   const stuck = differences.find(
     ({ path, expected: value }) => value === undefined && isUnder(path, unclearable),
@@ -56,26 +55,27 @@ function planPatch(desired: Desired, live: KubeObject, adopts: boolean, view: Cl
   }
 
   const problems = [
-    ...(held.length > 0 ? [holdProblem(desired, expected, held)] : []),
+    ...(hold ? [holdProblem(desired, hold)] : []),
     ...differences
       .filter(({ path }) => isUnder(path, immutable))
       .map((fixed) => immutableProblem(child, fixed)),
   ];
   const drift = differences.filter(({ path }) => !isUnder(path, immutable));
   if (adopts) drift.push(ownerDifference(desired.object, live));
-  const manager = managerFor(held);
+  const manager = managerFor(hold?.held ?? []);
   const managedFields = takenOver(desired, live, manager);
   if (drift.length === 0 && !managedFields) return { action: 'unchanged', child, desired, live, problems };
 
-  const patch = mergePatch({ ...expected, metadata: desired.object.metadata }, live, drift, managedFields);
+  const metadata = { ...expected.metadata, ownerReferences: desired.object.metadata.ownerReferences };
+  const patch = mergePatch({ ...expected, metadata }, live, drift, managedFields);
   return { action: 'patch', child, desired, live, drift, patch, manager, adopts, problems };
 }
 
-/** What a child that exists should be. Annotations that are set only at creation stay as they are found. */
+/** What a child that exists should be. Annotations that are set only at creation stay where they are found. */
 function expectedOn({ object, exposure }: Desired, live: KubeObject): KubeObject {
   const { initialAnnotations } = exposure;
-  const found = Object.entries(live.metadata.annotations ?? {}).filter(([key]) =>
-    valueAt(initialAnnotations, [key]),
+  const found = Object.entries(live.metadata.annotations ?? {}).filter(
+    ([key, value]) => valueAt(initialAnnotations, [key]) === value,
   );
   const asked = initialAnnotations
     ? { ...Object.fromEntries(found), ...exposure.annotations }

@@ -28,7 +28,7 @@ export type Step = { child: ChildId } & (
       problems: Problem[];
     }
   /** Takes hosts and paths out of a child that cannot be converged or deleted yet. */
-  | { action: 'narrow'; live: KubeObject; patch: object; withdrawn: ServedPath[] }
+  | { action: 'narrow'; live: KubeObject; patch: object; manager: string; withdrawn: ServedPath[] }
   | { action: 'delete'; live: KubeObject; why: string }
   | { action: 'unchanged'; desired: Desired; live: KubeObject; problems: Problem[] }
   | { action: 'refuse'; problem: Problem; live?: KubeObject }

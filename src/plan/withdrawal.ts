@@ -2,11 +2,12 @@
 // Never cut: one that is still asked for stays until its replacement is accepted.
 import type { Desired } from '../evaluate/desired.ts';
 import { isPrefixOf } from '../exposure/urls.ts';
-import { kindOf, servedBy } from '../kinds/all.ts';
+import { isAccepted, kindOf, servedBy } from '../kinds/all.ts';
 import type { ServedPath } from '../kinds/child-kind.ts';
 import { GATEWAY } from '../api/resources.ts';
 import { listAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
+import { isManaged, neutralManager } from './managers.ts';
 import { idOf, type Step, whyUntouchable } from './steps.ts';
 
 /** One intent's children, after the wanted ones have been written. */
@@ -50,7 +51,8 @@ export function planWithdrawal(children: Children): Withdrawal {
     ...unwanted.flatMap((live): Step[] =>
       isNeeded(live) ? narrow(live, stillAsked(live)) : [deletion(live)],
     ),
-    ...stuck.flatMap((live) => narrow(live, stillAsked(live))),
+    // In a child that is not managed yet, what the parent does not ask for may be a person's.
+    ...stuck.filter(isManaged).flatMap((live) => narrow(live, stillAsked(live))),
   ];
   return { steps: steps.map(unlessUntouchable), standIns };
 }
@@ -63,6 +65,7 @@ export function planRefusedWithdrawal(parent: KubeObject, children: KubeObject[]
   const carriers = children.filter((live) => pathsOf(live).length > 0 && !live.metadata.deletionTimestamp);
   if (!carriers.some((live) => stillListed(live).length > 0)) return [];
   return carriers
+    .filter(isManaged)
     .flatMap((live) => (stillListed(live).length > 0 ? narrow(live, stillListed(live)) : deletion(live)))
     .map(unlessUntouchable);
 }
@@ -90,10 +93,6 @@ function takesOver(successor: KubeObject, old: KubeObject, { host, path, protoco
 }
 
 function isReplaced(old: KubeObject, path: ServedPath, { converged, isObstructed }: Children): boolean {
-  const isAccepted = (child: KubeObject): boolean =>
-    kindOf(child)
-      .readiness(child)
-      .every(({ status }) => status === 'True');
   const isSupported = converged.every((child) => kindOf(child).traffic ?? isAccepted(child));
   return converged
     .filter((child) => takesOver(child, old, path))
@@ -117,6 +116,7 @@ function narrow(live: KubeObject, kept: ServedPath[]): Step[] {
       child: idOf(live),
       live,
       withdrawn,
+      manager: neutralManager(live),
       patch: { metadata: { resourceVersion: live.metadata.resourceVersion }, spec },
     },
   ];

@@ -323,6 +323,37 @@ describe('first contact', () => {
     ]);
   });
 
+  test('a hand-set class that happens to be the default stays when the default changes', async () => {
+    const parent = await fromUpstream();
+    await cluster.api.patch(server(), { spec: { ingressClassName: 'internal' } }, 'kubectl-edit');
+    const internal = await cluster.api.create(ingressClass('internal', true));
+    const operator = await cluster.start();
+    await cluster.seesCondition(parent, { status: 'True' }).finally(() => cluster.api.delete(internal));
+    await cluster.expectRest(operator);
+    expect((await cluster.api.get(server())).spec.ingressClassName).toBe('internal');
+  });
+
+  test('a hold outlasts a refused spec, and a try of another carrier', async () => {
+    const byHand = ingressTo('argocd-server', child('Ingress').metadata, { ingressClassName: 'edge' });
+    byHand.spec.rules = [A, B].map((host) => ({ ...byHand.spec.rules[0], host }));
+    const ingress = await accept(await cluster.api.create(byHand));
+    const { operator, parent } = await expose(cluster, { hosts: [A], ingress: {} });
+    await cluster.seesCondition(parent, saying('Held', `spec.hosts: ["${A}","${B}"]`));
+    await edit(parent, { argocd: 'absent' });
+    await cluster.seesCondition(parent, { reason: 'ArgoCDNotFound' });
+    expect(ingressHosts(await cluster.api.get(ingress))).toEqual([A, B]);
+
+    await edit(parent, { argocd: 'argocd', ingress: null, gateway: { parentRefs } });
+    await cluster.seesExactly(ingress, ingressHosts, [A]);
+    await edit(parent, { ingress: {}, gateway: null });
+    await cluster.seesCondition(parent, saying('Held', 'spec.ingress.className: "edge"'));
+    await cluster.expectRest(operator);
+    await edit(parent, { ingress: EDGE });
+    await cluster.seesCondition(parent, { status: 'True' });
+    await edit(parent, { ingress: { className: null } });
+    await cluster.seesExactly(ingress, ({ spec }) => spec.ingressClassName, undefined);
+  });
+
   test("an HTTPRoute's match and filter are held, and no rule is added without them", async () => {
     const filters = [
       { type: 'ExtensionRef', extensionRef: { group: 'traefik.io', kind: 'Middleware', name: 'office' } },

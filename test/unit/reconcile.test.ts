@@ -35,9 +35,11 @@ class Bench {
   claims = new HostClaims((key) => this.woken.push(key));
   failure;
   isPending = false;
+  isPaused = false;
 
   async pass(spec, name = 'public') {
     const parent = withUid(exposure('ns', { argocd: 'argocd', hosts: [A], ...spec }, name));
+    if (this.isPaused) parent.metadata.annotations = { 'argocd-ingress.dev/paused': 'true' };
     const calls = [];
     const keyOf = ({ type, name }) => `${type.kind} ${name}`;
     const children = {
@@ -55,7 +57,10 @@ class Bench {
         return this.children
           .set(
             key,
-            stored(merged(written, { metadata: { resourceVersion: String(calls.length + Math.random()) } })),
+            stored(
+              merged(written, { metadata: { resourceVersion: String(calls.length + Math.random()) } }),
+              step.manager,
+            ),
           )
           .get(key);
       },
@@ -184,6 +189,37 @@ describe('withdrawal', () => {
     expect(writes.map((write) => write.split(' ')[0])).toEqual(action ? [action] : []);
   });
 
+  test.each([
+    ['is refused', { ...INGRESS, argocd: 'absent' }],
+    ['cannot be written', { ...INGRESS, labels: { rejected: 'yes' } }],
+    ['tries another carrier', GATEWAY],
+  ])('a hold outlasts a spec that %s', async (_name, detour) => {
+    const tls = [{ hosts: [A], secretName: 'mine' }];
+    await bench.pass({ ingress: { className: 'edge', tls }, hosts: [A, B] });
+    bench.children.set('Ingress public', stored(bench.children.get('Ingress public'), 'kubectl-edit'));
+    expect((await bench.pass(INGRESS)).Synced.reason).toBe('Held');
+    bench.failure = ({ action }) => action === 'patch' && new ApiError(422, 'invalid');
+    await bench.pass(detour);
+    bench.failure = undefined;
+    expect((await bench.pass(INGRESS)).Synced.reason).toBe('Held');
+    const { spec } = bench.children.get('Ingress public');
+    expect(spec.tls).toEqual(tls);
+    expect(spec.rules.map(({ host }) => host)).toEqual(detour === GATEWAY ? [A] : [A, B]);
+  });
+
+  test('a policy stays with the route while the Service that both are to move to cannot be made', async () => {
+    const spec = {
+      argocd: undefined,
+      service: { name: 'argocd-server', port: 443, tls: true },
+      gateway: { ...GATEWAY.gateway, backendTLS: { hostname: 'cd', wellKnownCACertificates: 'System' } },
+    };
+    await bench.pass(spec);
+    bench.failure = ({ action }) => action === 'create' && new ApiError(403, 'over quota');
+    expect((await bench.pass({ ...spec, backendService: {} })).writes).toEqual([
+      'create Service public-backend',
+    ]);
+  });
+
   test('a Service stays while the route that uses it cannot be changed', async () => {
     await bench.pass({ ...GATEWAY, backendService: {} });
     bench.failure = ({ action }) => action === 'patch' && new ApiError(500, 'down');
@@ -207,6 +243,29 @@ describe('a host in use', () => {
     const { writes, Synced } = await bench.pass(second, 'second');
     expect(Synced.reason).toBe(isRefused ? 'HostConflict' : 'InSync');
     expect(writes.length === 0).toBe(isRefused);
+  });
+
+  test('stays in use while one of two listeners accepts its holder', async () => {
+    const both = {
+      gateway: { parentRefs: ['https', 'http'].map((sectionName) => ({ name: 'edge', sectionName })) },
+    };
+    await bench.pass(both);
+    bench.answer();
+    const route = bench.children.get('HTTPRoute public');
+    route.status.parents[1] = answered(route, 'False', 'NotAllowedByListeners').status.parents[1];
+    await bench.pass(both);
+    expect((await bench.pass({ ...GATEWAY, endpoint: 'grpc' }, 'second')).writes).toEqual([]);
+  });
+
+  test('by two parents whose edits are never written does not make them wake each other', async () => {
+    await bench.pass(INGRESS);
+    bench.claims.forget('ArgoCDExposure.argocd-ingress.dev/ns/public');
+    await bench.pass(INGRESS, 'second');
+    await bench.pass(INGRESS);
+    bench.isPaused = true;
+    bench.woken.length = 0;
+    for (const name of ['public', 'second']) await bench.pass({ ...INGRESS, hosts: [A, B] }, name);
+    expect(bench.woken).toEqual([]);
   });
 
   test('is freed, and the other parent woken, when the gateway refuses its holder', async () => {
@@ -262,6 +321,35 @@ describe('status', () => {
       await readyWith(objection('Accepted', 'Conflicted'), objection('ResolvedRefs', 'ResolvedRefs')),
     ).toBe('True');
     expect(await readyWith(objection('ResolvedRefs', 'InvalidCACertificateRef'))).toBe('False');
+  });
+
+  test.each([
+    ['edge', 'AddressAssigned'],
+    ['egde', 'IngressClassNotFound'],
+  ])('Ready with the held class %s is %s', async (className, reason) => {
+    await bench.pass({ ingress: { className } });
+    bench.children.set('Ingress public', stored(bench.children.get('Ingress public'), 'kubectl-edit'));
+    bench.answer();
+    expect(await bench.pass({ ingress: {} })).toMatchObject({
+      Synced: { reason: 'Held' },
+      Ready: { reason },
+    });
+  });
+
+  test('a paused exposure is Ready only while it has every child', async () => {
+    await bench.pass(REDIRECTED);
+    bench.answer();
+    bench.isPaused = true;
+    expect((await bench.pass(REDIRECTED)).Ready.status).toBe('True');
+    bench.children.delete('HTTPRoute public');
+    expect((await bench.pass(REDIRECTED)).Ready).toMatchObject({ status: 'False', reason: 'Paused' });
+  });
+
+  test('after two switches of carrier, the URL is that of the child that serves', async () => {
+    await bench.pass(GATEWAY);
+    bench.answer();
+    await bench.pass(INGRESS);
+    expect((await bench.pass({ route: {}, provider: 'none' })).status.fields.url).toBe(`https://${A}`);
   });
 
   test('is written once, and its transition time moves only with its value', async () => {

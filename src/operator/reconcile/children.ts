@@ -80,7 +80,7 @@ export class Children implements ChildClient {
       }
       case 'patch':
       case 'narrow': {
-        const query = step.action === 'patch' ? { fieldManager: step.manager } : AS_OPERATOR;
+        const query = { fieldManager: step.manager };
         const request = { path, query, body: step.patch, contentType: MERGE_PATCH };
         return this.#record(type, await this.#client.send({ method: 'PATCH', ...request }));
       }

@@ -24,7 +24,8 @@ export class HostClaims {
   /** Parents by the hosts that they hold, and by the hosts on which they have a conflict. */
   readonly #holders = new Dependencies();
   readonly #rivals = new Dependencies();
-  readonly #writing = new Set<string>();
+  /** Passes that hold more than their children serve: what they held before, and whether another pass has met them. */
+  readonly #writing = new Map<string, { before: Claim[]; wasMet?: boolean }>();
   readonly #wake: (key: string) => void;
 
   constructor(wake: (key: string) => void) {
@@ -49,25 +50,27 @@ export class HostClaims {
     const admitted = asked.filter((_, index) => !conflicts[index]?.isNewcomer).flat();
     const fresh = admitted.filter((claim) => !live.some((other) => isDeepStrictEqual(claim, other)));
     if (fresh.length > 0) {
-      this.#writing.add(key);
-      this.#hold(key, [...(this.#held.get(key) ?? []), ...fresh], false);
+      const writing = this.#writing.get(key) ?? { before: this.#held.get(key) ?? [] };
+      this.#writing.set(key, writing);
+      this.#hold(key, [...writing.before, ...fresh], false);
     }
     return conflicts;
   }
 
-  /** From here on a parent holds what its children serve. One that its controller has refused holds nothing. */
+  /** From here on a parent holds what its children serve. One that is refused wherever it is attached holds nothing. */
   settle(parent: KubeObject, controlled: KubeObject[], view: ClusterView): void {
-    const serving = controlled.filter((child) =>
-      kindOf(child)
-        .readiness(child)
-        .every(({ status }) => status !== 'False'),
-    );
+    const claims = controlled
+      .filter((child) =>
+        kindOf(child)
+          .readiness(child)
+          .some(({ status }) => status !== 'False'),
+      )
+      .flatMap((child) => claimsOf(child, parent, view));
     const key = keyOfObject(parent);
-    this.#hold(
-      key,
-      serving.flatMap((child) => claimsOf(child, parent, view)),
-      true,
-    );
+    const writing = this.#writing.get(key);
+    // Two rivals whose writes never happen would otherwise wake each other for ever.
+    const isAsBefore = writing && !writing.wasMet && isDeepStrictEqual(writing.before, claims);
+    this.#hold(key, claims, !isAsBefore);
     this.#writing.delete(key);
   }
 
@@ -87,6 +90,8 @@ export class HostClaims {
     for (const claim of claims) {
       for (const [rival, other] of this.#competitors(key, claim)) {
         this.#rivals.add(key, claim.host);
+        const writing = this.#writing.get(rival);
+        if (writing && !writing.before.includes(other)) writing.wasMet = true;
         const isNewcomer = !live.some((own) => compete(own, other));
         if (!found || (isNewcomer && !found.isNewcomer)) {
           found = { isNewcomer, problem: conflictProblem(claim, other, describe(rival, key), isNewcomer) };

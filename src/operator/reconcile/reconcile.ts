@@ -1,9 +1,13 @@
 // One pass over one parent, from top to bottom: evaluate, observe, plan, execute, withdraw, and conclude.
 import { PAUSED_ANNOTATION } from '../../api/names.ts';
 import type { Problem } from '../../api/problem.ts';
-import { ARGOCD, INGRESS } from '../../api/resources.ts';
+import { ARGOCD, INGRESS, SERVICE } from '../../api/resources.ts';
 import type { Desired } from '../../evaluate/desired.ts';
 import { evaluate, type Intent } from '../../evaluate/evaluate.ts';
+import { problemsOf as problemsOfExposure } from '../../evaluate/problems.ts';
+import { isThrough } from '../../exposure/model.ts';
+import type { ClusterView } from '../../instance/cluster-view.ts';
+import { textAt } from '../../object/path.ts';
 import type { KubeObject } from '../../object/types.ts';
 import { planChild } from '../../plan/plan.ts';
 import { type ChildId, idOf, isPaused, isSameChild, nameOf, type Step } from '../../plan/steps.ts';
@@ -76,16 +80,18 @@ async function converge(
   const wanted = childrenOf(intent);
   const warnings = [...problemsOf(intent), ...(conflict?.isNewcomer === false ? [conflict.problem] : [])];
 
-  // Observe, plan and execute. Services and policies go first, so that no route points at something that is not there.
+  // Observe, plan and execute. Services go first and routes last, so that nothing points at something that is not there.
   const written: Written[] = [];
   for (const group of [
-    wanted.filter(({ kind }) => !kind.traffic),
+    wanted.filter(({ kind }) => kind.type === SERVICE),
+    wanted.filter(({ kind }) => kind.type !== SERVICE && !kind.traffic),
     wanted.filter(({ kind }) => kind.traffic),
   ]) {
     const withhold = (step: Step): Step => unlessWithheld(step, conflict, written);
     written.push(...(await Promise.all(group.map((desired) => convergeChild(desired, withhold, pass)))));
   }
   const results = written.map(({ result }) => result);
+  warnings.push(...results.flatMap((result) => missingHeldClass(intent, result, pass.view)));
   const liveWhere = (standing?: Standing): KubeObject[] =>
     results.flatMap((result) =>
       result.live && (!standing || standingOf(result) === standing) ? [result.live] : [],
@@ -129,6 +135,17 @@ async function convergeChild(desired: Desired, withhold: (step: Step) => Step, p
   const { live, isWatched } = observation;
   const result = await execute(withhold(planChild(desired, live, pass.view)), pass);
   return { child, result, isUnwatched: live !== undefined && !isWatched };
+}
+
+/** A held class is in no parent, so `evaluate` has not looked for it. */
+function missingHeldClass(intent: Intent, result: StepResult, view: ClusterView): Problem[] {
+  if (intent.is !== 'exposed' || !isThrough(intent.exposure, 'ingress')) return [];
+  const { carrier, fields } = intent.exposure;
+  if (!problemsIn(result).some(({ heldFields }) => heldFields?.includes(fields.className))) return [];
+  const className = textAt(result.live, ['spec', 'ingressClassName']);
+  return problemsOfExposure({ ...intent.exposure, carrier: { ...carrier, className } }, view)
+    .filter(({ reason }) => reason === 'IngressClassNotFound')
+    .map(({ reason, message }) => ({ reason, message }));
 }
 
 /** Nothing is built or repaired. But a host that the parent has stopped listing is still withdrawn. */

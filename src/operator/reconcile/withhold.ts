@@ -14,7 +14,7 @@ export interface Written {
   isUnwatched?: boolean;
 }
 
-/** Refuses a step that would take another parent's host, or point a route at a Service that is not in place. */
+/** Refuses a step that would take another parent's host, or point a route or a policy at a Service that is not in place. */
 export function unlessWithheld(step: Step, conflict: Conflict | undefined, siblings: Written[]): Step {
   if (!('desired' in step)) return step;
   const problem = conflict?.isNewcomer ? conflict.problem : missingService(step, siblings);

@@ -4,7 +4,7 @@ import type { ExposureStatus } from '../../api/exposure-status.ts';
 import { ENDPOINTS } from '../../exposure/endpoints.ts';
 import type { Exposure } from '../../exposure/model.ts';
 import type { ClusterView } from '../../instance/cluster-view.ts';
-import { kindOf, servedBy } from '../../kinds/all.ts';
+import { isAccepted, kindOf, servedBy } from '../../kinds/all.ts';
 import type { ServedPath } from '../../kinds/child-kind.ts';
 import { textAt } from '../../object/path.ts';
 import type { KubeObject } from '../../object/types.ts';
@@ -19,8 +19,10 @@ export function describeLive(
 ): Pick<ExposureStatus, 'endpoint' | 'url' | 'address'> {
   const { intents, problems, current, former } = findings;
   const asked = (textAt(parent, ['spec', 'endpoint']) ?? 'server') as EndpointName;
-  // A former child that still exists is the one that users reach.
-  const serving = [...former, ...current].filter((child) => servedBy(child).length > 0);
+  // A former child that still exists is the one that users reach. Of several, it is one that was accepted.
+  const serving = [...former.filter(isAccepted), ...former, ...current].filter(
+    (child) => servedBy(child).length > 0,
+  );
   const [main] = serving;
   const [path] = main ? servedBy(main) : [];
   if (!main || !path) return { endpoint: asked, url: undefined, address: undefined };

@@ -90,9 +90,11 @@ function ready(findings: Findings): ConditionValue {
   const unanswered =
     answers.find(({ status }) => status !== 'True') ??
     (answers.length === 0 ? pending('No child exists yet') : undefined);
+  const wanted = findings.intents.flatMap((intent) => (intent.is === 'exposed' ? intent.children : []));
+  const isComplete = answers.length > 0 && findings.current.length >= wanted.length;
   // A child that is paused, or that holds a person's settings, goes on serving.
   const unwritten = findings.problems.find(
-    ({ reason }) => answers.length === 0 || (reason !== 'Paused' && reason !== 'Held'),
+    ({ reason }) => !isComplete || (reason !== 'Paused' && reason !== 'Held'),
   );
   const objection = answers.find(({ status }) => status === 'False');
   // An Ingress with no class is served by some controllers, so that is a cause only while none has answered.
