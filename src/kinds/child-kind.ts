@@ -39,6 +39,8 @@ export interface Traffic {
   paths(object: KubeObject): ServedPath[];
   /** The part of `spec` that changes when only these paths stay. */
   narrow?(object: KubeObject, kept: ServedPath[]): object;
+  /** For a kind with one path to an object. In any other, the first path is the main one. */
+  isForExtraPath?(object: KubeObject): boolean;
   attachments(object: KubeObject, view: ClusterView): Attachment[];
   /** The scheme and the port at which users reach a host. */
   origin(object: KubeObject, host: string, view: ClusterView): { scheme: 'http' | 'https'; port?: number };

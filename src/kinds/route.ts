@@ -51,6 +51,10 @@ export const routeKind: ChildKind = {
         service: textAt(route, ['spec', 'to', 'name']) ?? '',
       },
     ],
+    isForExtraPath: (route) =>
+      route.metadata.name.endsWith(
+        hashOf((textAt(route, HOST) ?? '') + (textAt(route, ['spec', 'path']) ?? '/')),
+      ),
     // A router keeps a host for its oldest Route and refuses the others itself.
     attachments: () => [],
     origin: (route) => ({ scheme: valueAt(route, ['spec', 'tls']) ? 'https' : 'http' }),
@@ -96,7 +100,11 @@ function routesFor(exposure: Exposure & Exposure<'route'>, view: ClusterView): C
 }
 
 function hashedName(name: string, address: string): string {
-  return derivedName(name, shortHash(address, 7));
+  return derivedName(name, hashOf(address));
+}
+
+function hashOf(address: string): string {
+  return shortHash(address, 7);
 }
 
 /**

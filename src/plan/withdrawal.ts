@@ -1,12 +1,12 @@
 // Never widen: a host or path that is no longer asked for goes at once.
 // Never cut: one that is still asked for stays until its replacement is accepted.
 import type { Desired } from '../evaluate/desired.ts';
-import { isPrefixOf } from '../exposure/urls.ts';
+import { isPrefixOf, literalPrefix } from '../exposure/urls.ts';
 import { isAccepted, kindOf, servedBy } from '../kinds/all.ts';
 import type { ServedPath } from '../kinds/child-kind.ts';
-import { GATEWAY } from '../api/resources.ts';
-import { listAt } from '../object/path.ts';
-import type { KubeObject } from '../object/types.ts';
+import { EXPOSURE, GATEWAY } from '../api/resources.ts';
+import { listAt, textAt } from '../object/path.ts';
+import { isOfType, type KubeObject } from '../object/types.ts';
 import { isManaged, neutralManager } from './managers.ts';
 import { idOf, type Step, whyUntouchable } from './steps.ts';
 
@@ -57,11 +57,23 @@ export function planWithdrawal(children: Children): Withdrawal {
   return { steps: steps.map(unlessUntouchable), standIns };
 }
 
-/** For an exposure that is refused: withdraws the hosts that it has stopped listing, unless none would be left. */
+/** For an exposure that is refused: withdraws the hosts and extra paths that it has stopped listing, unless none would be left. */
 export function planRefusedWithdrawal(parent: KubeObject, children: KubeObject[]): Step[] {
+  if (!isOfType(parent, EXPOSURE)) return [];
   const hosts = listAt(parent, ['spec', 'hosts']);
-  const stillListed = (live: KubeObject): ServedPath[] =>
-    pathsOf(live).filter(({ host }) => hosts.includes(host));
+  const paths = [textAt(parent, ['spec', 'path']), ...listAt(parent, ['spec', 'extraPaths'])]
+    .filter((path) => typeof path === 'string')
+    .map(literalPrefix);
+  // An extra path may be the default path of a new endpoint.
+  const endpoint = textAt(parent, ['spec', 'endpoint']) ?? 'server';
+  const isSameEndpoint = (textAt(parent, ['status', 'endpoint']) ?? endpoint) === endpoint;
+  const stillListed = (live: KubeObject): ServedPath[] => {
+    const served = pathsOf(live);
+    const main = kindOf(live).traffic?.isForExtraPath?.(live) ? undefined : served[0]?.path;
+    return served
+      .filter(({ host }) => hosts.length === 0 || hosts.includes(host))
+      .filter(({ path }) => path === main || paths.includes(path) || !isSameEndpoint);
+  };
   const carriers = children.filter((live) => pathsOf(live).length > 0 && !live.metadata.deletionTimestamp);
   if (!carriers.some((live) => stillListed(live).length > 0)) return [];
   return carriers

@@ -1,6 +1,7 @@
 // The order and the outcome of one pass. What the API server makes of its writes is tested in test/cluster.
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { viewOfObjects } from '../../src/instance/cluster-view.ts';
+import { servedBy } from '../../src/kinds/all.ts';
 import { ApiError } from '../../src/kube/errors.ts';
 import { SkippedWrite } from '../../src/operator/dry-run.ts';
 import { HostClaims } from '../../src/operator/reconcile/host-claims.ts';
@@ -207,6 +208,20 @@ describe('withdrawal', () => {
     expect(spec.rules.map(({ host }) => host)).toEqual(detour === GATEWAY ? [A] : [A, B]);
   });
 
+  test.each([
+    ['an Ingress', INGRESS, ['narrow']],
+    ['an HTTPRoute and its redirect', REDIRECTED, ['narrow', 'narrow']],
+    ['Routes', { route: {}, provider: 'none' }, ['delete']],
+  ])('a refused spec that drops an extra path of %s', async (_name, carrier, actions) => {
+    const spec = { ...carrier, endpoint: 'webhook', extraPaths: ['/api/dex', '/api/badge'] };
+    await bench.pass(spec);
+    expect((await bench.pass({ ...spec, argocd: 'absent' })).writes).toEqual([]);
+    const { writes } = await bench.pass({ ...spec, argocd: 'absent', extraPaths: ['/api/badge'] });
+    expect(writes.map((write) => write.split(' ')[0])).toEqual(actions);
+    const paths = [...bench.children.values()].flatMap(servedBy).map(({ path }) => path);
+    expect(paths).toEqual(['/api/webhook', '/api/badge']);
+  });
+
   test('a policy stays with the route while the Service that both are to move to cannot be made', async () => {
     const spec = {
       argocd: undefined,
@@ -334,6 +349,13 @@ describe('status', () => {
       Synced: { reason: 'Held' },
       Ready: { reason },
     });
+  });
+
+  test("the URL keeps the live redirect's port while the spec is refused", async () => {
+    const spec = merged(REDIRECTED, { gateway: { httpRedirect: { port: 8443 } } });
+    for (const argocd of ['argocd', 'absent']) {
+      expect((await bench.pass({ ...spec, argocd })).status.fields.url).toBe(`https://${A}:8443`);
+    }
   });
 
   test('a paused exposure is Ready only while it has every child', async () => {

@@ -148,7 +148,7 @@ function missingHeldClass(intent: Intent, result: StepResult, view: ClusterView)
     .map(({ reason, message }) => ({ reason, message }));
 }
 
-/** Nothing is built or repaired. But a host that the parent has stopped listing is still withdrawn. */
+/** Nothing is built or repaired. But a host or path that the parent has stopped listing is still withdrawn. */
 async function refused(problem: Problem, controlled: KubeObject[], pass: Pass): Promise<Outcome> {
   // An ArgoCD that cannot be read is not a missing one.
   const outage = problem.reason === 'ArgoCDNotFound' ? pass.view.problemWith(ARGOCD) : undefined;

@@ -1,12 +1,12 @@
 // An exposure's endpoint, URL and address, read from the children that are serving and not from its spec.
 import type { EndpointName } from '../../api/argocd-exposure.ts';
 import type { ExposureStatus } from '../../api/exposure-status.ts';
+import { GATEWAY } from '../../api/resources.ts';
 import { ENDPOINTS } from '../../exposure/endpoints.ts';
-import type { Exposure } from '../../exposure/model.ts';
 import type { ClusterView } from '../../instance/cluster-view.ts';
 import { isAccepted, kindOf, servedBy } from '../../kinds/all.ts';
 import type { ServedPath } from '../../kinds/child-kind.ts';
-import { textAt } from '../../object/path.ts';
+import { textAt, valueAt } from '../../object/path.ts';
 import type { KubeObject } from '../../object/types.ts';
 import type { Findings } from './status.ts';
 
@@ -30,11 +30,15 @@ export function describeLive(
   const [intent] = intents;
   const isAsAsked = current.includes(main) && problems.length === 0;
   const exposure = current.includes(main) && intent?.is === 'exposed' ? intent.exposure : undefined;
+  // Where the whole host is routed, the UI is still under the server's root path.
+  const rootPath = exposure?.endpoint === 'server' ? exposure.backend.server.rootPath : undefined;
   return {
     endpoint: isAsAsked
       ? asked
       : endpointAt(path, [textAt(parent.status, ['endpoint']) as EndpointName | undefined, asked]),
-    url: path.host ? urlOf(main, path, exposure, view) : undefined,
+    url: path.host
+      ? urlOf(main, { ...path, path: path.path || (rootPath ?? '') }, [...former, ...current], view)
+      : undefined,
     address: serving.map((child) => kindOf(child).traffic?.address(child, view)).find(Boolean),
   };
 }
@@ -55,13 +59,20 @@ function endpointAt(
 function urlOf(
   main: KubeObject,
   { host, path }: ServedPath,
-  exposure: Exposure | undefined,
+  children: KubeObject[],
   view: ClusterView,
 ): string {
   const { scheme = 'https', port: listening } = kindOf(main).traffic?.origin(main, host, view) ?? {};
-  const port =
-    (exposure?.carrier.kind === 'gateway' ? exposure.carrier.httpRedirect?.port : undefined) ?? listening;
-  // Where the whole host is routed, the UI is still under the server's root path.
-  const rootPath = exposure?.endpoint === 'server' ? exposure.backend.server.rootPath : undefined;
-  return `${scheme}://${host}${port && port !== USUAL_PORTS[scheme] ? `:${port}` : ''}${path || (rootPath ?? '')}`;
+  const isBehindGateway = kindOf(main).type.group === GATEWAY.group;
+  const port = (isBehindGateway && scheme === 'https' ? redirectedPort(children) : undefined) ?? listening;
+  return `${scheme}://${host}${port && port !== USUAL_PORTS[scheme] ? `:${port}` : ''}${path}`;
+}
+
+/** The port to which the redirect sends users, if there is one. */
+function redirectedPort(children: KubeObject[]): number | undefined {
+  const redirect = children
+    .filter((child) => servedBy(child).length === 0)
+    .map((child) => valueAt(child, ['spec', 'rules', 0, 'filters', 0, 'requestRedirect']))
+    .find(Boolean);
+  return redirect ? Number(valueAt(redirect, ['port']) ?? USUAL_PORTS.https) : undefined;
 }
