@@ -6,6 +6,7 @@ import { benchDiff } from './diff.ts';
 import { benchExplain } from './explain.ts';
 import { benchFailover } from './failover.ts';
 import { benchFleet } from './fleet.ts';
+import { benchMigrate } from './migrate.ts';
 import { benchRender } from './render.ts';
 
 const BENCHMARKS = {
@@ -17,6 +18,7 @@ const BENCHMARKS = {
   diff: benchDiff,
   explain: benchExplain,
   check: benchCheck,
+  migrate: () => benchMigrate(process.env.INGRESS2GATEWAY),
   render: benchRender,
 };
 
