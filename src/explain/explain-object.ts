@@ -162,8 +162,12 @@ function ofLive(
 /** A client-side diff replaces a list whole when anything in it differs. The list's defaults then show, and go with it. */
 function withoutByProducts(held: Reason[]): Reason[] {
   const causes = held.filter(
-    ({ cause, expected, path }) =>
-      !(cause === 'ServerDefault' && expected === undefined && path.some((step) => typeof step === 'number')),
+    ({ cause, expected, path, isArgoCdsOwn = false }) =>
+      !(
+        cause === 'ServerDefault' &&
+        (expected === undefined || isArgoCdsOwn) &&
+        path.some((step) => typeof step === 'number')
+      ),
   );
   return causes.length > 0 ? causes : held;
 }

@@ -16,7 +16,7 @@ export interface Reason extends Omit<Finding, 'cause'> {
   cures?: Advice[];
   /** The manifest has an empty map or a null here, which makes a client-side apply remove the whole map. */
   isInClearedMap?: boolean;
-  /** The expected value is of Argo CD's making, so no edit of the manifest cures it. */
+  /** The expected value is of Argo CD's making, so neither an edit of the manifest nor an ignore rule reaches it. */
   isArgoCdsOwn?: boolean;
   /** How the Application's patch cures it, if it does. */
   patchedBy?: 'ServerSideDiff' | 'IgnoreDifference';

@@ -6,7 +6,12 @@ import { optionsOf } from '../diagnose/sync-settings.ts';
 import { startsWith } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import type { Application, Settings } from './argocd/types.ts';
-import type { Reason } from './explanation.ts';
+import type { Advice, Reason } from './explanation.ts';
+
+const UPGRADE: Advice = {
+  type: 'UpgradeArgoCd',
+  text: "upgrade Argo CD to a release that supports the cluster's version",
+};
 
 export interface Patient {
   /** Only its type and name are read. */
@@ -76,11 +81,14 @@ function withCures(reason: Reason, patient: Patient, allowsServerSideDiff: boole
   if (reason.cures || !hasKnownCause(reason)) return reason;
   const cures = curesOf(patient.object, reason, patient.settings).filter(({ type }) => {
     if (type === 'ServerSideDiff') return allowsServerSideDiff && !reason.outOfSyncUnder.includes(type);
-    return type === 'IgnoreDifference' ? mayIgnore(reason, patient) : !reason.isArgoCdsOwn;
+    return !reason.isArgoCdsOwn && (type !== 'IgnoreDifference' || mayIgnore(reason, patient));
   });
   return {
     ...reason,
-    cures: cures.map((cure) => ({ type: cure.type, text: describeCure(cure) })),
+    cures: [
+      ...cures.map((cure) => ({ type: cure.type, text: describeCure(cure) })),
+      ...(reason.isArgoCdsOwn ? [UPGRADE] : []),
+    ],
     patchedBy: cures
       .map(({ type }) => type)
       .find((type) => type === 'ServerSideDiff' || type === 'IgnoreDifference'),

@@ -24,6 +24,7 @@ const SERVER_SIDE = ['ServerSideApply=true'];
 const SYNCED = { status: 'Synced', outOfSync: [] };
 // A patch never turns on the server-side diff of a release in which it is beta.
 const IS_BETA = /^(2|3\.0)\./.test(ARGOCD_VERSION);
+const NEED_SERVER_SIDE_DIFF = ['route-with-respect', 'claim-template'];
 const SLOW = 300_000;
 
 // The Loki chart needs this kind. As in prometheus-operator's CRD, a relabeling has a default action.
@@ -113,10 +114,12 @@ const causesByPath = ({ objects }) =>
       expect([...new Set(report.objects.map(({ cause }) => cause))]).toEqual([it.cause]);
       expect(report.missedDrift).toEqual([]);
       if (it.says) expect(JSON.stringify(report.objects)).toContain(it.says);
-      const needsServerSideDiff = it.syncOptions.includes('RespectIgnoreDifferences=true');
-      if (!it.curable || (IS_BETA && needsServerSideDiff)) return expect(report.patch).toEqual({});
+      if (!it.curable) return expect(report.patch).toEqual({});
 
       await applyPatch(app);
+      if (IS_BETA && NEED_SERVER_SIDE_DIFF.includes(it.name)) {
+        return expect((await explain(app.name, '-o', 'patch')).stderr).toContain('stays OutOfSync');
+      }
       expect(await app.verdict()).toMatchObject(SYNCED);
       const later = loadAll(it.read('later.yaml') ?? it.read('manifest.yaml'));
       later[0].metadata.labels = { commit: 'later' };
