@@ -76,9 +76,11 @@ export const ingressKind: ChildKind = {
     { field: 'spec.tls', parentField: fields.tls, isStated: stated.tls },
     { field: 'spec.rules.host', parentField: fields.hosts, isStated: stated.hosts },
     { field: 'spec.rules.http.paths.path', parentField: fields.path, isStated: stated.path },
-    ...(isUpstreams || !('pathType' in carrier)
+    ...(isUpstreams
       ? []
-      : [{ field: PATH_TYPE, parentField: ['spec', 'ingress', 'pathType'], isStated: true }]),
+      : [
+          { field: PATH_TYPE, parentField: ['spec', 'ingress', 'pathType'], isStated: 'pathType' in carrier },
+        ]),
   ],
 };
 

@@ -473,7 +473,7 @@ describe('GKE', () => {
 });
 
 test('the discovery sample follows the server', () => {
-  const [sample] = readObjects('config/discovery-sample.yaml');
+  const [sample] = readObjects('config/examples/discovery.yaml');
   const view = viewOfObjects([serverService('ns'), serverDeployment('ns'), cmdParams('ns', {})])('ns');
   const annotations = { 'nginx.ingress.kubernetes.io/backend-protocol': 'HTTPS' };
   expect(evaluate(sample, view).intents).toMatchObject([

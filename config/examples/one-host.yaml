@@ -1,0 +1,12 @@
+# The UI, gRPC-Web and the CLI's native gRPC on one host. It is for the ArgoCD in samples/argocd.yaml.
+apiVersion: argocd-ingress.dev/v1alpha1
+kind: ArgoCDExposure
+metadata:
+  name: one-host
+spec:
+  argocd: argocd
+  hosts: [argocd.example.com]
+  grpc: true
+  gateway:
+    parentRefs:
+      - { name: edge, namespace: infra, sectionName: https }
