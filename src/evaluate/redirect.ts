@@ -33,7 +33,14 @@ export function keepOffRedirect(exposure: Exposure, view: ClusterView): Exposure
       listeners?.filter(
         (listener) => listener.protocol === 'HTTPS' && hosts.some((host) => servesHost(listener, host)),
       ) ?? [];
-    if (secure.length > 0) return secure.map(({ name }) => ({ ...ref, sectionName: name }));
+    // A listener that is kept for the Gateway's own namespace would refuse the route, and make it look broken.
+    const isOwnGateway = (ref.namespace ?? namespace) === namespace;
+    const open = secure.filter(
+      ({ allowedRoutes }) => isOwnGateway || (allowedRoutes?.namespaces?.from ?? 'Same') !== 'Same',
+    );
+    if (secure.length > 0) {
+      return (open.length > 0 ? open : secure).map(({ name }) => ({ ...ref, sectionName: name }));
+    }
     const cause =
       "it takes in the redirect's listener, where Argo CD would be served over plain HTTP; name the HTTPS listener with sectionName";
     throw new Refusal([...AT, 'parentRefs', index], 'InvalidSpec', cause);

@@ -10,6 +10,7 @@ export interface Listener {
   port: number;
   protocol: string;
   hostname?: string;
+  allowedRoutes?: { namespaces?: { from?: string } };
 }
 
 /** A parentRef may also name a ListenerSet or a mesh's Service, of which nothing is known here. */

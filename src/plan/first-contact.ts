@@ -72,7 +72,16 @@ function heldIn(drift: Difference[], desired: Desired, live: KubeObject): Differ
     fieldName(path) in restrictive &&
     !settingAt(path)?.isStated &&
     paths.some((it) => startsWith(path, it.path.slice(0, -1)));
-  return persons.filter((it) => held.includes(it) || isTypeOfHeldPath(it));
+  // An ArgoCD that lists no annotations does not mention upstream's defaults, such as the backend's protocol.
+  const annotations = drift.filter(
+    (it) =>
+      exposure.initialAnnotations &&
+      it.path[1] === 'annotations' &&
+      it.live !== undefined &&
+      it.expected !== undefined &&
+      isPersons(it),
+  );
+  return [...annotations, ...persons.filter((it) => held.includes(it) || isTypeOfHeldPath(it))];
 }
 
 /**
@@ -172,7 +181,8 @@ function addressLines({ kind, object, exposure }: Desired, kept: KubeObject, hel
 }
 
 function settingLines({ kind, exposure }: Desired, kept: KubeObject, held: Difference[]): Line[] {
-  return (kind.settings?.(exposure) ?? []).flatMap(({ field, parentField }) => {
+  const annotations = { field: 'metadata.annotations', parentField: exposure.fields.annotations };
+  return [annotations, ...(kind.settings?.(exposure) ?? [])].flatMap(({ field, parentField }) => {
     const keeps = held.filter((it) => isUnder(it.path, [field]));
     const path = keeps[0]?.path;
     if (!path || parentField === exposure.fields.hosts) return [];

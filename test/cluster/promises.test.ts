@@ -298,6 +298,29 @@ describe('first contact', () => {
     await cluster.seesExactly(server(), view, [undefined, A, 'mine', '/']);
   });
 
+  test("a hand-set protocol on the gRPC Ingress is held, since the ArgoCD does not mention upstream's default", async () => {
+    const key = 'nginx.ingress.kubernetes.io/backend-protocol';
+    const parent = await cluster.api.create(
+      argocd(cluster.ns, { server: { grpc: { host: A, ingress: { enabled: true } } } }),
+    );
+    const metadata = {
+      ...child('Ingress', 'argocd-grpc').metadata,
+      annotations: { [key]: 'GRPC' },
+      ownerReferences: [ownerReference(parent)],
+    };
+    const ingress = await cluster.api.create(ingressTo('argocd-server', metadata), 'manager');
+    await cluster.api.patch(ingress, annotated({ [key]: 'GRPCS' }), 'kubectl-annotate');
+    const operator = await cluster.start();
+    await cluster.seesCondition(
+      parent,
+      saying('Held', `spec.server.grpc.ingress.annotations: {"${key}":"GRPCS"}`),
+    );
+    await cluster.expectRest(operator);
+    await cluster.sees(ingress, { ...annotated({ [key]: 'GRPCS' }), spec: { rules: [{ host: A }] } });
+    await edit(parent, { server: { grpc: { ingress: { annotations: { [key]: 'GRPCS' } } } } });
+    await cluster.seesCondition(parent, { status: 'True' });
+  });
+
   test('what the parent sets is applied, and the annotation ends the hold on the rest', async () => {
     const parent = await fromUpstream();
     await cluster.api.patch(server(), BY_HAND, 'kubectl-edit');

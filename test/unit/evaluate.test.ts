@@ -180,6 +180,23 @@ describe('a redirect', () => {
     expect(portOf(specs({ httpRedirect: { ...httpRedirect, port: 443 } }))).toBeUndefined();
   });
 
+  test('leaves out a listener that admits no route from this namespace', () => {
+    const open = {
+      name: 'open',
+      port: 443,
+      protocol: 'HTTPS',
+      allowedRoutes: { namespaces: { from: 'All' } },
+    };
+    const [main, plain] = [{}, { sectionName: 'http' }].map((ref) => [
+      { name: 'edge', namespace: 'infra', ...ref },
+    ]);
+    const shared = { ...spec, gateway: { parentRefs: main, httpRedirect: { parentRefs: plain } } };
+    const route = specsOf(intentOf(shared, [...CLUSTER, gateway('infra', 'edge', [...listeners, open])]))[
+      'HTTPRoute public'
+    ];
+    expect(route.parentRefs.map(({ sectionName }) => sectionName)).toEqual(['open']);
+  });
+
   test('is refused where the listeners cannot be seen', () => {
     expect(intentOf(spec, INSTANCES, false).problem.message).toMatch(
       /^spec.gateway.parentRefs\[0\].*plain HTTP.*sectionName/,

@@ -139,7 +139,13 @@ function slimService(service: KubeObject): KubeObject {
 /** Leaves out the conditions and the counts of routes, so that a change to those wakes nobody. */
 function slimGateway(gateway: KubeObject): KubeObject {
   const listeners = (listAt(gateway, ['spec', 'listeners']) as Listener[]).map(
-    ({ name, port, protocol, hostname }) => ({ name, port, protocol, hostname }),
+    ({ name, port, protocol, hostname, allowedRoutes }) => ({
+      name,
+      port,
+      protocol,
+      hostname,
+      allowedRoutes,
+    }),
   );
   return withOnly(gateway, {
     spec: { gatewayClassName: valueAt(gateway, ['spec', 'gatewayClassName']), listeners },
