@@ -94,7 +94,7 @@ withHelm.each(['cluster-wide', 'namespaced'])('the chart with %s RBAC', (mode) =
     for (const sample of samples.filter(({ kind }) => kind === 'ArgoCDExposure')) {
       const carrier = sample.spec.ingress
         ? { ingress: null, route: {} }
-        : { gateway: null, route: null, ingress: {} };
+        : { gateway: null, route: null, grpc: null, ingress: {} };
       await api.patch(sample, { spec: { ...carrier, hosts: [`${sample.metadata.name}.example.org`] } });
     }
     await eventually(() => {

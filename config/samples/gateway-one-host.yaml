@@ -1,4 +1,4 @@
-# The UI, gRPC-Web and the CLI's native gRPC on one host. It is for the ArgoCD in samples/argocd.yaml.
+# The UI, gRPC-Web and the CLI's native gRPC on one host.
 apiVersion: argocd-ingress.dev/v1alpha1
 kind: ArgoCDExposure
 metadata:
