@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { Cluster } from '../diff/cluster.ts';
 import { DryRuns } from '../diff/dry-runs.ts';
 import { ignoreDifferences } from '../diff/ignore-differences.ts';
-import { type Inspection, Inspector, needsFix } from '../diff/inspect.ts';
+import { type Inspection, Inspector, needsFix, withSafeCures } from '../diff/inspect.ts';
 import { jsonReport } from '../diff/json-report.ts';
 import { exitCodeOf, nameOf } from '../diff/summary.ts';
 import { caveats, textReport } from '../diff/text-report.ts';
@@ -64,7 +64,7 @@ async function inspectAll(inspector: Inspector, manifests: Manifest[]): Promise<
     if (done > 0) showProgress(`Checked ${done} of ${manifests.length} objects`);
   }, PROGRESS_EVERY_MS);
   try {
-    return await limit.map(manifests, (manifest) => inspector.inspect(manifest));
+    return withSafeCures(await limit.map(manifests, (manifest) => inspector.inspect(manifest)));
   } finally {
     clearInterval(progress);
     limit.clearQueue();

@@ -1,7 +1,7 @@
 // Judges a value that the live object has and the manifest does not.
 import { groupKindOf } from '../drift/built-in.ts';
 import { isSame, isZero } from '../drift/values.ts';
-import { valueAt } from '../object/path.ts';
+import { textAt, valueAt } from '../object/path.ts';
 import { bookkeeperOf, controllerOf } from './controllers.ts';
 import {
   ADMISSION,
@@ -55,8 +55,9 @@ function appliersAddition(it: Case): Judgement {
   const { place, difference, live, history } = it;
   const { owners } = place.ownership;
   const field = difference.path.at(-1);
-  // These two refill each other, so dropping one from a manifest never clears it.
-  if (place.isBuiltIn && (field === 'serviceAccountName' || field === 'serviceAccount')) return PENDING;
+  if (place.isBuiltIn && (field === 'serviceAccountName' || field === 'serviceAccount')) {
+    return addedAccount(it);
+  }
   if (isScaled(it)) return SCALED;
   if (owners.length === 0) {
     return live.metadata.managedFields?.length ? filledIn(it) : uncertainIf(!it.dryRun, MANUAL);
@@ -70,6 +71,12 @@ function appliersAddition(it: Case): Judgement {
   const applied = owners.every((owner) => history.isLastApplier(owner)) ? wasApplied(it) : undefined;
   if (applied === undefined) return unrecordedAddition(it);
   return applied ? filledIn(it) : PENDING;
+}
+
+/** The two fields refill each other, so dropping one from a manifest never clears it. Admission gives a Pod both. */
+function addedAccount({ manifest, place }: Case): Judgement {
+  const wanted = textAt(manifest, ['spec', 'serviceAccountName']) ?? 'default';
+  return manifest.kind === 'Pod' && place.live === wanted ? DEFAULT : PENDING;
 }
 
 /** A tool such as Helm is credited with the defaults too, and keeps no record of its manifest on the object. */

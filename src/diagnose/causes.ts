@@ -19,12 +19,14 @@ import {
   wasApplied,
 } from './judgement.ts';
 import { removal } from './removals.ts';
-import { isRespelled } from './spelling.ts';
+import { isRespelled, isUnwrapped } from './spelling.ts';
 
 export function judge(it: Case): Judgement {
   const { expected, live, defaulted, reorder } = it.place;
   if (reorder) return reordering(it);
-  if (isRespelled(it.place, it.difference.path)) return { ...respelling(it), isRespelled: true };
+  if (isRespelled(it.place, it.difference.path) || isUnwrapped(it.place, it.difference.path, it.live.kind)) {
+    return { ...respelling(it), isRespelled: true };
+  }
   if (isDroppedMapOfNulls(it.place) || isDroppedData(it)) return DEFAULT;
   if (live === undefined) return removal(it);
   if (isAllocated(it) && isZero(expected ?? '')) return allocation(it);

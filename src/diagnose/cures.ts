@@ -9,6 +9,8 @@ import { isCompiledIntoArgo } from './strategies.ts';
 export interface SyncSettings {
   strategy?: Strategy;
   respectsIgnoreDifferences?: boolean;
+  /** A server-side diff would hide a removal from one of its objects, or fail on one. */
+  barsServerSideDiff?: boolean;
 }
 
 const PLAIN_CURES = {
@@ -56,14 +58,12 @@ const FOR_REFUSAL: Record<Refusal, Cure> = {
 export function curesOf(object: KubeObject, finding: Finding, settings: SyncSettings): Cure[] {
   switch (finding.cause) {
     case 'ServerDefault':
-    case 'AdmissionRewrite': {
-      // Beside a client-side sync, a server-side diff hides whatever is removed from git.
-      const helps =
-        (settings.strategy ?? 'ServerSideApply') === 'ServerSideApply' &&
-        !finding.outOfSyncUnder.includes('ServerSideDiff');
-      const serverSideDiff: Cure[] = helps ? [{ type: 'ServerSideDiff' }] : [];
-      return [...manifestCure(finding), ...serverSideDiff, ...ignoreCure(object, finding, settings)];
-    }
+    case 'AdmissionRewrite':
+      return [
+        ...manifestCure(finding),
+        ...serverSideDiffCure(finding, settings),
+        ...ignoreCure(object, finding, settings),
+      ];
     case 'ControllerOwned':
       return [...manifestCure(finding), ...ignoreCure(object, finding, settings)];
     case 'DiscardedField':
@@ -93,6 +93,13 @@ function manifestCure(finding: Finding): Cure[] {
   }
   if (live !== undefined) return [{ type: 'SetInManifest' }];
   return isBlank(expected) ? [{ type: 'RemoveFromManifest' }] : [];
+}
+
+function serverSideDiffCure({ outOfSyncUnder }: Finding, settings: SyncSettings): Cure[] {
+  // Beside a client-side sync, a server-side diff hides whatever is removed from git.
+  const isSafe =
+    (settings.strategy ?? 'ServerSideApply') === 'ServerSideApply' && !settings.barsServerSideDiff;
+  return isSafe && !outOfSyncUnder.includes('ServerSideDiff') ? [{ type: 'ServerSideDiff' }] : [];
 }
 
 function ignoreCure(object: KubeObject, finding: Finding, settings: SyncSettings): Cure[] {

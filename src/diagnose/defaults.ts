@@ -151,7 +151,10 @@ const BUILT_IN: Record<string, Shape | undefined> = {
         type === 'NodePort' || type === 'LoadBalancer' || externalIPs ? 'Cluster' : undefined,
       ),
       allocateLoadBalancerNodePorts: derived(({ type }) => type === 'LoadBalancer' || undefined),
-      ports: optional({ protocol: 'TCP', targetPort: derived(({ port }) => port) }),
+      ports: optional({
+        protocol: 'TCP',
+        targetPort: (value, { port }) => or(value === 0 ? '' : value, port),
+      }),
     }),
   },
   'Deployment.apps': {

@@ -2,7 +2,7 @@
 import { groupKindOf } from '../drift/built-in.ts';
 import { differingPlaces, located } from '../drift/compare.ts';
 import { partsOf, type Place, trailTo } from '../drift/places.ts';
-import { isSame } from '../drift/values.ts';
+import { isEmpty, isSame } from '../drift/values.ts';
 import { isRecord, type Path, valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import { judge } from './causes.ts';
@@ -16,6 +16,7 @@ import { withRefusals } from './refusals.ts';
 import { isMask, isSecret, redacted, withStringDataFolded } from './secrets.ts';
 import { type Judged, outOfSyncUnder } from './strategies.ts';
 import { unknownFields } from './unknown-fields.ts';
+import { isOmittedZero } from './zeros.ts';
 
 export function diagnose(given: Evidence): Diagnosis {
   const evidence = { ...given, manifest: withStringDataFolded(given.manifest) };
@@ -42,7 +43,7 @@ function ofLive(evidence: Evidence & { live: KubeObject }): Diagnosis {
   const subject = { ...evidence, history: new History(manifest, live, evidence) };
   const judged = withNulls(withUnknownFields(differencesOf(subject), evidence), subject);
   const findings = withRefusals(
-    judged.map((finding) => ({ ...finding, outOfSyncUnder: outOfSyncUnder(live, finding) })),
+    judged.map((finding) => ({ ...finding, outOfSyncUnder: outOfSyncUnder(live, finding, judged) })),
     evidence,
     evidence.isServerSideApply ?? subject.history.isServerSide,
   );
@@ -67,9 +68,17 @@ function differencesOf(subject: Subject): Judged[] {
       return {
         ...difference,
         hasDefault: place.defaulted !== undefined,
+        ...(isInClearedMap(place, difference.path) && { isInClearedMap: true }),
         ...judge({ ...subject, place, difference, predicted }),
       };
     });
+}
+
+function isInClearedMap({ above, isBuiltIn }: Place, path: Path): boolean {
+  if (!isBuiltIn || !above?.place.isMentioned || path[0] === 'metadata' || typeof path.at(-2) !== 'string') {
+    return false;
+  }
+  return isOmittedZero(path.slice(0, -1), above.place.expected ?? {});
 }
 
 /** A map or a list that was added whole is taken apart if a controller accounts for some of it. */
@@ -77,7 +86,7 @@ function splitByWriter(place: Place, subject: Subject): Place[] {
   const { expected, defaulted, live } = place;
   const isKnown = (part: Place): boolean =>
     Boolean(bookkeeperOf(part, subject) ?? controllerOf(part, subject));
-  const isAdded = expected === undefined && typeof live === 'object' && !isSame(defaulted, live);
+  const isAdded = isEmpty(expected ?? {}) && typeof live === 'object' && !isSame(defaulted, live);
   if (!isAdded || isKnown(place)) return [place];
   const parts = partsOf({ ...place, defaulted: isRecord(live) ? {} : [] })?.parts ?? [];
   const split = parts.flatMap((part) => splitByWriter(part, subject));

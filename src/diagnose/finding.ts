@@ -67,6 +67,8 @@ export interface Finding extends Difference {
   refusal?: Refusal;
   /** The two values mean the same. */
   isRespelled?: boolean;
+  /** The manifest has an empty map or a null around it, which makes a client-side apply remove the whole map. */
+  isInClearedMap?: boolean;
   /** The cause is the likeliest one, and only a dry run or a schema could confirm it. */
   isUnconfirmed?: boolean;
   /** `expected` and `live` are confidential, and have been replaced. */

@@ -12,7 +12,7 @@ import { withStringDataFolded } from './secrets.ts';
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** Argo CD reconciles RBAC objects under the name of its program. */
-const TOOL_MANAGERS = new Set([...DEPLOYMENT_TOOLS.flatMap(({ managers }) => managers), 'argocd']);
+export const TOOL_MANAGERS = new Set([...DEPLOYMENT_TOOLS.flatMap(({ managers }) => managers), 'argocd']);
 const KUBECTL_APPLY = /^kubectl(-client-side-apply|-create|-last-applied)?$/;
 
 /** kubectl, and Argo CD's UI and CLI, write for a person. */

@@ -4,7 +4,7 @@ import { groupBy } from '../object/group.ts';
 import { toJson } from '../object/json.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 import { curesOf, ignoresAnyValue, type SyncSettings } from './cures.ts';
-import type { Finding } from './finding.ts';
+import { type Finding, objectFinding } from './finding.ts';
 
 export interface IgnoreRule {
   group?: string;
@@ -35,12 +35,14 @@ function rulesOfKind(subjects: RuleSubject[]): IgnoreRule[] {
       .filter((finding) =>
         curesOf(subject.object, finding, subject.settings).some(({ type }) => type === 'IgnoreDifference'),
       )
+      .flatMap((finding) => [finding, ...emptiedMapOf(finding)])
       .map((finding) => ({ subject, finding, expression: jqPathOf(finding) })),
   );
   const uses = groupBy(wanted, ({ expression }) => expression);
   // A rule with no name also reaches the siblings, where RespectIgnoreDifferences could make it block a sync.
   const isRespected = subjects.some(({ settings }) => settings.respectsIgnoreDifferences);
   const isShareable = ({ finding, expression }: (typeof wanted)[number]): boolean => {
+    if (upsetsSiblings(finding)) return false;
     if (isDefaultOnly(finding) && !isRespected) return true;
     // The next workload in the Application may have no autoscaler, and scaling that by hand must show.
     if (finding.path.at(-1) === 'replicas') return false;
@@ -71,6 +73,23 @@ function rulesOfKind(subjects: RuleSubject[]): IgnoreRule[] {
       jqPathExpressions: [...new Set(entries.map(({ expression }) => expression))],
     };
   });
+}
+
+/** A rule leaves `{}` behind on the live side, which still differs from no map. So the empty map needs a rule too. */
+function emptiedMapOf(finding: Finding): Finding[] {
+  if (!finding.isInClearedMap || typeof finding.path.at(-1) !== 'string') return [];
+  const map = { path: finding.path.slice(0, -1), trail: finding.trail.slice(0, -1) };
+  return [{}, null].map((expected) => ({
+    ...objectFinding('ServerDefault'),
+    ...map,
+    verdict: 'default',
+    expected,
+  }));
+}
+
+/** In some volumes Argo CD predicts the divisor, and a rule that took it from the live side would make them differ. */
+export function upsetsSiblings({ path }: Finding): boolean {
+  return path.at(-1) === 'divisor' && path.includes('volumes');
 }
 
 /** The rule hides only a value that means the same as no value, so it is right for any object of the kind. */

@@ -11,7 +11,10 @@ const PRIVATE_KEY =
   /PRIVATE KEY( BLOCK)?-----|PuTTY-User-Key-File|AGE-SECRET-KEY-1|UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW/;
 /** The name of a field or a variable that holds a credential, rather than the name or the path of one. */
 const CREDENTIAL_NAME =
-  /(passw(or)?d|passphrase|secret|token|credentials?|(api|access|private|secret|signing|encryption)[-_.]?key|_key)$/i;
+  /(passw(or)?ds?|passphrase|(^|[-_.])(pass|pwd)|secret|token|credentials?|(api|access|private|secret|signing|encryption)[-_.]?key|_key)$/i;
+/** As in a flag or a line of a config file. A switch, a path or a reference to a variable is no credential. */
+const CREDENTIAL_SETTING =
+  /(passw(or)?d|passphrase|token|(api|secret|access)[-_.]?key|client[-_.]?secret)["']?[ \t]{0,8}[=:][ \t]{0,8}["']?(?!true|false|null)[^\s"'$<{/]/i;
 const URL_PASSWORD = /:\/\/[^\s/:@]{0,256}:[^\s/@]{1,256}@/;
 /** Annotations in which a tool keeps a copy of the whole object, which may be compressed. */
 const OBJECT_COPY =
@@ -49,19 +52,29 @@ export function redacted<Found extends Difference>(
   object: KubeObject,
   found: Found,
 ): Found & { isRedacted?: boolean } {
-  const { path, trail, expected, live } = found;
+  const { path, expected, live } = found;
   if (expected === undefined && live === undefined) return found;
-  // The value of a variable goes by the variable's name.
-  const variable =
-    path.at(-1) === 'value'
-      ? (textAt(trail.at(-2)?.key, ['name']) ?? textAt(object, [...path.slice(0, -1), 'name']))
-      : undefined;
-  const name = variable ?? String(path.at(-1));
+  const name = nameOfValue(object, found);
   if (!isConfidentialPath(object, path) && ![expected, live].some((value) => isConfidential(name, value))) {
     return found;
   }
   const hide = (value: unknown): unknown => (value === undefined || value === null ? value : HIDDEN);
   return { ...found, expected: hide(expected), live: hide(live), isRedacted: true };
+}
+
+/** A `value` goes by its variable or its map, and a list's item by the flag before it or by its list. */
+function nameOfValue(object: KubeObject, { path, trail, nearest }: Difference & { nearest?: Path }): string {
+  const holder = path.slice(0, -1);
+  const last = (nearest ?? path).at(-1);
+  if (typeof last === 'number') {
+    return nameOfItem(String(holder.at(-1)), valueAt(object, [...holder, last - 1]));
+  }
+  if (last !== 'value') return String(path.at(-1));
+  return textAt(trail.at(-2)?.key, ['name']) ?? textAt(object, [...holder, 'name']) ?? String(holder.at(-1));
+}
+
+function nameOfItem(list: string, before: unknown): string {
+  return typeof before === 'string' && /^-[-\w.]+$/.test(before) ? before : list;
 }
 
 /** A Secret's annotations count too, since tools keep copies of the whole object there. */
@@ -77,21 +90,27 @@ function isConfidential(name: string, value: unknown): boolean {
 }
 
 function confidentialTexts(name: string, value: unknown): string[] {
+  if (typeof value === 'number' || typeof value === 'bigint') return confidentialTexts(name, String(value));
   if (typeof value === 'string') {
     const isCredential =
       (CREDENTIAL_NAME.test(name) || OBJECT_COPY.test(name)) && !/^(true|false|)$/.test(value);
-    return isCredential || PRIVATE_KEY.test(value) || URL_PASSWORD.test(value) ? [value] : [];
+    return isCredential || [PRIVATE_KEY, URL_PASSWORD, CREDENTIAL_SETTING].some((it) => it.test(value))
+      ? [value]
+      : [];
   }
   if (typeof value !== 'object' || value === null) return [];
+  if (Array.isArray(value)) {
+    return value.flatMap((item, index) => confidentialTexts(nameOfItem(name, value[index - 1]), item));
+  }
   return Object.entries(value).flatMap(([field, part]) =>
-    confidentialTexts(field === 'value' ? (textAt(value, ['name']) ?? field) : field, part),
+    confidentialTexts(field === 'value' ? (textAt(value, ['name']) ?? name) : field, part),
   );
 }
 
 /** A message of the server's about `object`, without the values that it quotes from a confidential part. */
 export function safeMessage(object: KubeObject, message: string, live?: KubeObject): string {
-  // The server dumps whole structs and patches, as Go or as JSON, and a webhook may quote anything.
-  const brief = withoutDumps(message);
+  // The server dumps whole structs and patches, as Go, JSON or a diff, and a webhook may quote anything.
+  const brief = withoutDumps(message.replace(/\n@@ -.*/s, ''));
   if (isSecret(object)) return truncate(withoutSecretValues(brief, [object, live]), MAX_MESSAGE_LENGTH);
   const safe = without(brief, confidentialTexts('', [object, live]));
   const key = PRIVATE_KEY.exec(safe);
@@ -100,7 +119,7 @@ export function safeMessage(object: KubeObject, message: string, live?: KubeObje
 
 /** Cuts from the first opening brace of a dump to the last closing one. */
 function withoutDumps(message: string): string {
-  const start = message.search(/\{\\*"|\b[\w.]{1,80}\{\w{1,80}:|map\[/);
+  const start = message.search(/\{\\*"|\b[\w.]{1,80}\{\w{1,80}:|map\[(?!string\])/);
   if (start < 0) return message;
   const end = Math.max(
     message.lastIndexOf('}'),

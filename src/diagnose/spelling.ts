@@ -33,6 +33,12 @@ export function isRespelled({ expected, live, schema, isBuiltIn }: Place, path: 
   return mayBeDuration && durationSeconds(expected) === durationSeconds(live);
 }
 
+/** The server decodes base64 and encodes it again, without the line breaks that `base64` and block scalars add. */
+export function isUnwrapped({ expected, live, isBuiltIn }: Place, path: Path, kind: string): boolean {
+  const isBytes = path[0] === (kind === 'Secret' ? 'data' : 'binaryData') || path.at(-1) === 'caBundle';
+  return isBuiltIn && isBytes && typeof expected === 'string' && expected.replace(/[\r\n]/g, '') === live;
+}
+
 /** Exact, since a float cannot tell large quantities apart. */
 function quantityNanos(value: unknown): bigint | undefined {
   if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'bigint') return undefined;

@@ -1,7 +1,7 @@
 // Under which of its diff strategies Argo CD shows a difference as OutOfSync.
 import { isBuiltIn } from '../drift/built-in.ts';
 import { isEmpty, isUnitDivisor } from '../drift/values.ts';
-import { isRecord, valueAt } from '../object/path.ts';
+import { isRecord, startsWith, valueAt } from '../object/path.ts';
 import { groupOf, type KubeObject } from '../object/types.ts';
 import { type Finding, STRATEGIES, type Strategy } from './finding.ts';
 import { isOmittedZero } from './zeros.ts';
@@ -16,14 +16,15 @@ export function isCompiledIntoArgo(object: KubeObject): boolean {
   return isBuiltIn(object) && !/^api(extensions|registration)\./.test(groupOf(object.apiVersion));
 }
 
-export function outOfSyncUnder(live: KubeObject, finding: Judged): Strategy[] {
+/** `all` are the differences of the same object. */
+export function outOfSyncUnder(live: KubeObject, finding: Judged, all: Judged[]): Strategy[] {
   const { cause, path, expected, isReorder } = finding;
   if (
     isUnitDivisor(path, expected ?? undefined) &&
     isUnitDivisor(path, finding.live) &&
     isCompiledIntoArgo(live)
   ) {
-    return forDivisor(finding);
+    return forDivisor(finding, all);
   }
   // These two refill each other in Argo CD's prediction, as they do on the server.
   if (
@@ -49,9 +50,20 @@ export function outOfSyncUnder(live: KubeObject, finding: Judged): Strategy[] {
 }
 
 /** Go prints an unset divisor as "0". That is not defaulting code, so Argo CD's own cannot put it back. */
-function forDivisor({ expected, live }: Judged): Strategy[] {
+function forDivisor({ path, expected, live }: Judged, all: Judged[]): Strategy[] {
   if (Number(expected ?? 0) !== Number(live)) return [...STRATEGIES];
-  return expected === undefined ? ['ServerSideApply'] : [];
+  if (expected !== undefined) return [];
+  const end = path.findIndex((step) => step === 'sources' || step === 'items') + 1;
+  if (end === 0) return ['ServerSideApply'];
+  // A volume's list has no keys. To put any other default into it, Argo CD replaces it with the one that Go prints.
+  const isReprinted = all.some(
+    (it) =>
+      it.cause === 'ServerDefault' &&
+      it.expected === undefined &&
+      it.path.at(-1) !== 'divisor' &&
+      startsWith(it.path, path.slice(0, end)),
+  );
+  return isReprinted ? [] : ['ClientSide', 'ServerSideApply'];
 }
 
 /** A three-way merge: it sees what the manifest mentions, and the whole of a list that it cannot merge. */
@@ -59,6 +71,8 @@ function tripsClientSide(live: KubeObject, finding: Judged): boolean {
   const { cause, verdict, path, trail, expected } = finding;
   const isTyped = isCompiledIntoArgo(live);
   if (expected === undefined) {
+    // Argo CD drops the empty value from the manifest and not from the last-applied one, which reads as a removal.
+    if (isTyped && finding.isInClearedMap) return true;
     if (typeof path.at(-1) === 'number') return !isTyped || !trail.at(-1)?.key;
     return (
       isTyped && cause !== 'ServerDefault' && trail.some((step) => typeof step.live === 'number' && !step.key)
@@ -83,11 +97,16 @@ function tripsServerSideApply(live: KubeObject, finding: Judged): boolean {
     const isKey = Object.hasOwn(trail.at(-2)?.key ?? {}, path.at(-1) ?? '');
     return isAsked(live, finding) || isInsideAtomic || isKey;
   }
-  // These too come from how Go prints a value.
+  return isInsideAtomic && expected === undefined && comesFromPrinting(live, finding);
+}
+
+/** Like a divisor, these come from how Go prints a value. An admission policy's empty selectors are true defaults. */
+function comesFromPrinting(object: KubeObject, { path, live }: Judged): boolean {
+  const field = String(path.at(-1));
   const isEmbeddedType =
-    ['apiVersion', 'kind'].includes(String(path.at(-1))) &&
-    valueAt(live, [...path.slice(0, -1), 'metadata']) !== undefined;
-  return isInsideAtomic && expected === undefined && (isEmbeddedType || isEmpty(finding.live));
+    ['apiVersion', 'kind'].includes(field) &&
+    valueAt(object, [...path.slice(0, -1), 'metadata']) !== undefined;
+  return isEmbeddedType || (isEmpty(live) && !['namespaceSelector', 'objectSelector'].includes(field));
 }
 
 /** A dry run of the apply: it shows all that the write itself does, and nothing of what others do afterwards. */

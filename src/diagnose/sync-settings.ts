@@ -21,5 +21,6 @@ export function syncSettingsOf(application: KubeObject): Required<SyncSettings> 
   return {
     strategy: isServerSideDiff ? 'ServerSideDiff' : otherwise,
     respectsIgnoreDifferences: hasSyncOption(application, 'RespectIgnoreDifferences'),
+    barsServerSideDiff: hasSyncOption(application, 'Replace'),
   };
 }

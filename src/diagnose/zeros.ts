@@ -10,6 +10,8 @@ const OMITTED_ZEROS = [
   /template\.spec\.(imagePullSecrets|topologySpreadConstraints|priorityClassName|serviceAccountName)$/,
   /[cC]ontainers\.(args|command|env|envFrom|ports|volumeMounts|stdin|stdinOnce|tty)$/,
   /[cC]ontainers\.(env\.value|ports\.hostPort|volumeMounts\.(readOnly|subPath)|\w+Probe\.initialDelaySeconds)$/,
+  /(template\.spec\.tolerations\.(key|operator|value|effect)|[cC]ontainers\.workingDir)$/,
+  /^spec\.(loadBalancerIP|externalName)$|\.(nfs|persistentVolumeClaim)\.readOnly$/,
   /\.caBundle$/,
   /[sS]elector\.(matchLabels|matchExpressions)$/,
   /^spec\.versions\.(deprecated|additionalPrinterColumns\.priority|schema\..*\.(properties|nullable|description))$/,
@@ -19,5 +21,7 @@ const OMITTED_ZEROS = [
 export function isOmittedZero(path: Path, value: unknown): boolean {
   if (value === undefined || !isZero(value)) return false;
   const fields = path.filter((step) => typeof step === 'string').join('.');
+  // No empty list is stored, except inside raw JSON, as in a CRD's default or a ControllerRevision.
+  if (Array.isArray(value) && !/(^|\.)(default|example|data|parameters)(\.|$)/.test(fields)) return true;
   return OMITTED_ZEROS.some((pattern) => pattern.test(fields));
 }

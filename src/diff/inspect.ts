@@ -2,6 +2,7 @@ import type { SyncSettings } from '../diagnose/cures.ts';
 import { diagnose } from '../diagnose/diagnose.ts';
 import type { Finding } from '../diagnose/finding.ts';
 import { isMasked, safeMessage } from '../diagnose/secrets.ts';
+import { optionsOf } from '../diagnose/sync-settings.ts';
 import { groupKindOf } from '../drift/built-in.ts';
 import { Schema } from '../drift/schema.ts';
 import { hasCode, UnreachableError } from '../kube/errors.ts';
@@ -36,6 +37,24 @@ export function needsFix({ cause, outOfSyncUnder }: Finding): boolean {
   return (
     outOfSyncUnder.length > 0 && ['ServerDefault', 'AdmissionRewrite', 'ControllerOwned'].includes(cause)
   );
+}
+
+/**
+ * `ServerSideDiff=true` holds for a whole Application, so one object can rule it out for the rest. It misses what git
+ * removes from an object that is not applied server-side, and one refused manifest fails the whole comparison.
+ */
+export function withSafeCures(inspections: Inspection[]): Inspection[] {
+  const isBarred = inspections.some(
+    ({ manifest, status, findings }) =>
+      status !== 'Skipped' &&
+      (optionsOf(manifest.object.metadata, 'sync-options').some(
+        (option) => option === 'ServerSideApply=false' || option === 'Replace=true',
+      ) ||
+        findings.some(({ cause }) => cause === 'SyncRefused' || cause === 'DiscardedField')),
+  );
+  return isBarred
+    ? inspections.map((it) => ({ ...it, settings: { ...it.settings, barsServerSideDiff: true } }))
+    : inspections;
 }
 
 export class Inspector {

@@ -14,8 +14,6 @@ export interface Reason extends Omit<Finding, 'cause'> {
   cause: Cause | 'Unknown';
   /** Best first. Until the cures are worked out, it is set only where those of the cause would be wrong. */
   cures?: Advice[];
-  /** The manifest has an empty map or a null here, which makes a client-side apply remove the whole map. */
-  isInClearedMap?: boolean;
   /** The expected value is of Argo CD's making, so neither an edit of the manifest nor an ignore rule reaches it. */
   isArgoCdsOwn?: boolean;
   /** How the Application's patch cures it, if it does. */

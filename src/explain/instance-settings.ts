@@ -1,6 +1,7 @@
 // Settings of Argo CD itself that cure one cause in every Application at once.
 import type { Finding } from '../diagnose/finding.ts';
-import { ignoreRules } from '../diagnose/ignore-rules.ts';
+import { isInteractive, TOOL_MANAGERS } from '../diagnose/history.ts';
+import { ignoreRules, upsetsSiblings } from '../diagnose/ignore-rules.ts';
 import { printYaml } from '../manifests/dialect.ts';
 import { apiVersionOf } from '../object/types.ts';
 import type { ResourceKey } from './argocd/types.ts';
@@ -74,11 +75,12 @@ function ruleFor(
   const expressions = findings.map(
     (it) => ignoreRules([{ object, findings: [it], settings }])[0]?.jqPathExpressions?.[0],
   );
-  if (expressions.includes(undefined)) return undefined;
+  if (expressions.includes(undefined) || findings.some(upsetsSiblings)) return undefined;
 
   if (
     findings.every(
-      ({ cause, manager, isRespelled }) => cause === 'ControllerOwned' && manager && !isRespelled,
+      ({ cause, manager, isRespelled }) =>
+        cause === 'ControllerOwned' && manager && !writesForPeople(manager) && !isRespelled,
     )
   ) {
     return { managedFieldsManagers: [...new Set(findings.map(({ manager }) => manager))] };
@@ -88,6 +90,11 @@ function ruleFor(
     ({ cause, verdict }) => cause === 'ServerDefault' && verdict === 'default',
   );
   return areDefaults && jqPathExpressions.length <= MAX_EXPRESSIONS ? { jqPathExpressions } : undefined;
+}
+
+/** A rule for such a manager would hide each hand edit or commit, and not just the restart that was seen. */
+function writesForPeople(manager: string): boolean {
+  return isInteractive({ manager }) || TOOL_MANAGERS.has(manager);
 }
 
 function ignoring({ group = '', kind }: ResourceKey, customization: object): InstanceSetting {

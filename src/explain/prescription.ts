@@ -1,6 +1,6 @@
 // The cures of one Application, and the patch that applies those of them that are a change to the Application.
 import { curesOf, describeCure, type SyncSettings } from '../diagnose/cures.ts';
-import { type Finding, objectFinding } from '../diagnose/finding.ts';
+import type { Finding } from '../diagnose/finding.ts';
 import { ignoreRules, mergeRules, type RuleSubject } from '../diagnose/ignore-rules.ts';
 import { optionsOf } from '../diagnose/sync-settings.ts';
 import { startsWith } from '../object/path.ts';
@@ -39,7 +39,7 @@ export function prescribe(
     const findings = reasons
       .filter(({ patchedBy }) => patchedBy === 'IgnoreDifference')
       .filter(hasKnownCause);
-    return { object, findings: [...findings, ...findings.flatMap(emptiedMapOf)], settings };
+    return { object, findings, settings };
   });
 
   const existing = application.spec?.ignoreDifferences ?? [];
@@ -107,18 +107,6 @@ function mayIgnore(reason: Reason, { reasons }: Patient): boolean {
     !reason.isUnconfirmed &&
     (isTiedToValue || !reasons.some((it) => isRealChange(it) && startsWith(reachOf(it), reach)))
   );
-}
-
-/** A rule leaves `{}` behind on the live side, which still differs from no map. So the empty map needs a rule too. */
-function emptiedMapOf(reason: Reason & Finding): Finding[] {
-  if (!reason.isInClearedMap) return [];
-  const map = { path: reason.path.slice(0, -1), trail: reason.trail.slice(0, -1) };
-  return [{}, null].map((expected) => ({
-    ...objectFinding('ServerDefault'),
-    ...map,
-    verdict: 'default',
-    expected,
-  }));
 }
 
 function hasKnownCause(reason: Reason): reason is Reason & Finding {

@@ -62,6 +62,7 @@ export interface ParsedYaml {
 
 /** Reads the text between two `---` lines. */
 export function parseYamlDocument(text: string, budget = new ValueBudget()): ParsedYaml {
+  budget.foresee(text);
   const nodes = new NodeListener(text, budget);
   const options: LoadOptions & { maxTotalMergeKeys: number } = {
     schema: READ_SCHEMA,

@@ -13,4 +13,16 @@ export class ValueBudget {
     this.#left -= values;
     if (this.#left < 0) throw new Error(`the input is over the limit of ${MAX_VALUES / 1e6} million values`);
   }
+
+  /**
+   * Refuses a YAML document with too many commas and dashes, before the parser builds a value for each.
+   * Those in strings count too, but no object that a cluster stores has room for that many.
+   */
+  foresee(text: string): void {
+    if (text.length <= MAX_VALUES) return;
+    const separator = /,|- /g;
+    let items = 0;
+    while (items <= MAX_VALUES && separator.test(text)) items++;
+    if (items > MAX_VALUES) this.spend(items);
+  }
 }

@@ -1,10 +1,13 @@
 import { describe, expect, test } from '@jest/globals';
 import { curesOf } from '../../src/diagnose/cures.ts';
+import { withDefaults } from '../../src/diagnose/defaults.ts';
 import { diagnose } from '../../src/diagnose/diagnose.ts';
 import { ignoreRules, mergeRules } from '../../src/diagnose/ignore-rules.ts';
 import { safeMessage } from '../../src/diagnose/secrets.ts';
+import { withSafeCures } from '../../src/diff/inspect.ts';
 import { formatTrail } from '../../src/drift/compare.ts';
 import { Schema } from '../../src/drift/schema.ts';
+import { instanceSettings } from '../../src/explain/instance-settings.ts';
 import { formatPath } from '../../src/object/path.ts';
 import { crd } from '../fixtures/crds.ts';
 import { deployment } from '../fixtures/workloads.ts';
@@ -159,6 +162,76 @@ describe('causes', () => {
   });
 });
 
+describe('built-in kinds', () => {
+  const builtIn = (kind, fields) => ({ apiVersion: 'v1', kind, metadata: { name: 'it' }, ...fields });
+  const shown = (manifest, live) =>
+    diagnose({ manifest, live: withDefaults(live, live, undefined) })
+      .findings.filter(({ verdict, outOfSyncUnder }) => verdict === 'drift' || outOfSyncUnder.length > 0)
+      .map(({ path, verdict, outOfSyncUnder }) => `${path.at(-1)} ${verdict} ${outOfSyncUnder}`);
+  const applied = (it) => ({ ...it, metadata: { ...it.metadata, managedFields: [owns(ARGO, ['other'])] } });
+
+  test.each([
+    ['Secret', { data: { a: 'YWJj\nZA==\n' } }, { data: { a: 'YWJjZA==' } }],
+    ['ConfigMap', { binaryData: { a: 'YWJj\r\nZA==' } }, { binaryData: { a: 'YWJjZA==' } }],
+    ['ServiceAccount', { secrets: [] }, {}],
+    [
+      'Service',
+      { spec: { loadBalancerIP: '', ports: [{ port: 80, targetPort: 0 }] } },
+      { spec: { ports: [{ port: 80 }] } },
+    ],
+    ['Pod', { spec: {} }, { spec: { serviceAccount: 'default', serviceAccountName: 'default' } }],
+  ])('a %s with %j is in sync', (kind, wanted, stored) => {
+    expect(shown(builtIn(kind, wanted), applied(builtIn(kind, stored)))).toEqual([]);
+  });
+
+  test("a line break counts in a ConfigMap's text", () => {
+    const [wanted, stored] = ['a\n', 'a'].map((a) => builtIn('ConfigMap', { data: { a } }));
+    expect(shown(wanted, applied(stored))).toEqual([expect.stringMatching(/^a drift/)]);
+  });
+
+  const limit = { path: 'a', resourceFieldRef: { resource: 'limits.cpu' } };
+  test.each([
+    [[limit], ['divisor default ClientSide,ServerSideApply']],
+    [[limit, { path: 'b', fieldRef: { fieldPath: 'metadata.name' } }], []],
+  ])('a divisor in the volume %j', (items, expected) => {
+    const manifest = deployment({}, { volumes: [{ name: 'v', downwardAPI: { items } }] });
+    expect(shown(manifest, applied(manifest))).toEqual(expected);
+  });
+
+  test("the rule for a volume's divisor names its object", () => {
+    const subjects = ['a', 'b'].map((name) => {
+      const object = deployment({}, { volumes: [{ name: 'v', downwardAPI: { items: [limit] } }] }, {}, name);
+      const { findings } = diagnose({
+        manifest: object,
+        live: withDefaults(applied(object), object, undefined),
+      });
+      return { object, findings: findings.filter((it) => it.outOfSyncUnder.length > 0), settings: {} };
+    });
+    expect(ignoreRules(subjects)).toMatchObject([{ name: 'a' }, { name: 'b' }]);
+  });
+
+  test.each([{}, null])(
+    'a restart is no drift beside annotations: %j, and its rule clears the map',
+    (annotations) => {
+      const [manifest, live] = [deployment(), applied(deployment())];
+      manifest.spec.template.metadata.annotations = annotations;
+      const key = 'kubectl.kubernetes.io/restartedAt';
+      live.spec.template.metadata.annotations = { [key]: 'now' };
+      const dryRun = withDefaults(deployment(), live, undefined);
+      const stored = withDefaults(live, live, undefined);
+      const findings = diagnose({ manifest, live: stored, dryRun }).findings.filter(
+        ({ cause }) => cause !== 'ServerDefault',
+      );
+      expect(findings).toMatchObject([{ verdict: 'foreign', outOfSyncUnder: ['ClientSide'] }]);
+      expect(ignoreRules([{ object: live, findings, settings: {} }])[0].jqPathExpressions).toEqual([
+        `.spec.template.metadata.annotations["${key}"]`,
+        '.spec.template.metadata.annotations | select(. == {})',
+        '.spec.template.metadata.annotations | select(. == null)',
+      ]);
+    },
+  );
+});
+
 describe('cures', () => {
   const [finding] = diagnose({ ...parcels, schema }).findings;
   const named = (name, findings = [finding]) => ({
@@ -184,6 +257,37 @@ describe('cures', () => {
       expect(ignoreRules([named('a', [{ ...finding, cause }])])).toEqual([]);
     },
   );
+
+  test.each([
+    ['ServerSideApply=true', [], true],
+    ['ServerSideApply=false', [], false],
+    ['Prune=false,Replace=true', [], false],
+    ['', [{ cause: 'DiscardedField' }], false],
+  ])('beside an object with "%s" and %j, ServerSideDiff is offered: %s', (options, findings, isOffered) => {
+    const annotations = { 'argocd.argoproj.io/sync-options': options };
+    const [{ settings }] = withSafeCures([
+      { manifest: { object: parcels.manifest }, findings: [finding], settings: {} },
+      { manifest: { object: widget({}, undefined, { annotations }) }, findings, settings: {} },
+    ]);
+    expect(curesOf(parcels.live, finding, settings).some(({ type }) => type === 'ServerSideDiff')).toBe(
+      isOffered,
+    );
+  });
+
+  test.each([
+    ['reloader', 1],
+    ['kubectl-rollout', 0],
+    ['argocd-server', 0],
+    [ARGO, 0],
+  ])('a field that %s wrote gives %i rules for the whole instance', (manager, count) => {
+    const reason = {
+      ...diagnose(image(manager)).findings[0],
+      cause: 'ControllerOwned',
+      isUnconfirmed: false,
+      patchedBy: 'IgnoreDifference',
+    };
+    expect(instanceSettings({ kind: 'Widget' }, [reason], [])).toHaveLength(count);
+  });
 
   test('many objects with one default get one rule, which is added once', () => {
     const rules = ignoreRules([named('a'), named('b'), named('c', [])]);
@@ -218,6 +322,13 @@ describe('secrets', () => {
     { annotations: { 'objectset.rio.cattle.io/applied': 'H4sI' } },
     { url: 'postgres://app:hunter2@db/app' },
     { env: [{ name: 'API_TOKEN', value: 'hunter2' }] },
+    { env: [{ name: 'DB_PASS', value: 'hunter2' }] },
+    { password: 123456 },
+    { passwords: ['hunter2'] },
+    { apiKey: { value: 'hunter2' } },
+    { args: ['--db-password=hunter2'] },
+    { args: ['--token', 'hunter2'] },
+    { 'app.ini': 'user = a\npassword = hunter2\n' },
   ])('%j is hidden', (spec) => {
     expect(diagnose({ manifest: widget({}), live: widget(spec) }).findings).toMatchObject([
       { live: '(hidden)' },
@@ -225,6 +336,17 @@ describe('secrets', () => {
   });
 
   test.each([
+    [{ args: ['--token', 'a'] }, { args: ['--token', 'b'] }, '(hidden)'],
+    [{ apiKey: { value: 'a' } }, { apiKey: { value: 'b' } }, '(hidden)'],
+    [{ passwords: ['a'] }, { passwords: ['b'] }, '(hidden)'],
+    [{ maxTokens: 1 }, { maxTokens: 2 }, 2],
+    [{ args: ['-v'] }, { args: ['--token=$(TOKEN)'] }, '--token=$(TOKEN)'],
+  ])('%j against %j shows %j', (wanted, actual, live) => {
+    expect(diagnose({ manifest: widget(wanted), live: widget(actual) }).findings).toMatchObject([{ live }]);
+  });
+
+  test.each([
+    'Pod "a" is invalid: spec: field is immutable\n@@ -6,7 +6,7 @@\n-  "Value": "hunter3"',
     'Job "a" is invalid: spec.template: Invalid value: {"env":[{"name":"K","value":"hunter3"}]}: field is immutable',
     'Job "a" is invalid: spec.template: Invalid value: core.PodTemplateSpec{Env:[]core.EnvVar{Value:"hunter3"}}: field is immutable',
     `denied: ${JSON.stringify(pem('PRIVATE KEY'))}: field is immutable`,

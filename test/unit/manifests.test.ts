@@ -82,6 +82,8 @@ test.each([
 test.each([
   ['JSON', `[${'{},'.repeat(2_000_000)}{}]`, '2 million values'],
   ['YAML', `a: [${'a,'.repeat(2_000_000)}]`, '2 million values'],
+  // The syntax error would be met first, if the parser ran.
+  ['YAML, before it is parsed,', `a: @\nb: [${'{},'.repeat(2_000_001)}]`, '2 million values'],
   ['documents', '---\n'.repeat(250_001), '250000 documents'],
 ])('too much of %s is refused', (_name, text, message) => {
   expect(() => objectsOf(text)).toThrow(message);
