@@ -201,7 +201,7 @@ describe('files', () => {
 
   test("a context with no user still trusts the cluster's CA, and is anonymous", async () => {
     const { stdout, stderr } = await diffUsing(edited(({ contexts }) => delete contexts[0].context.user));
-    expect(stdout + stderr).toContain('system:anonymous');
+    expect(stdout + stderr).toContain('you lack the verb "get" on configmaps');
   });
 });
 

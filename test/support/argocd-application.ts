@@ -4,6 +4,7 @@ import { eventually, sleep } from './wait.ts';
 
 const REFRESH = 'argocd.argoproj.io/refresh';
 const PATIENCE_MS = 120_000;
+const NUDGE_MS = 10_000;
 
 /** An Application with a git repository of its own, so that several can be worked on side by side. */
 export class Application {
@@ -76,9 +77,15 @@ export class Application {
   }
 
   #until(what, isDone) {
+    let nudgeAt = Date.now() + NUDGE_MS;
     return eventually(async () => {
       const live = await this.get();
       if (isDone(live)) return live;
+      // The controller can miss a request that comes while it writes its own status. Any later change shows it again.
+      if (Date.now() > nudgeAt) {
+        nudgeAt = Date.now() + NUDGE_MS;
+        await this.patch({ metadata: { annotations: { 'example.com/nudged': String(nudgeAt) } } });
+      }
       await sleep(100);
       throw new Error(`the ${what} of ${this.name} does not end: ${JSON.stringify(live.status)}`);
     }, PATIENCE_MS);
