@@ -7,6 +7,7 @@ import { benchExplain } from './explain.ts';
 import { benchFailover } from './failover.ts';
 import { benchFleet } from './fleet.ts';
 import { benchMigrate } from './migrate.ts';
+import { benchNamespaces } from './namespaces.ts';
 import { benchRender } from './render.ts';
 
 const BENCHMARKS = {
@@ -14,6 +15,7 @@ const BENCHMARKS = {
   exposures: () => benchFleet({ kind: 'ArgoCDExposure', size: 1000 }),
   unrelated: () => benchFleet({ kind: 'ArgoCD', size: 1000, unrelated: 10_000 }),
   large: () => benchFleet({ kind: 'ArgoCD', size: 10_000, rounds: 1 }),
+  namespaces: benchNamespaces,
   failover: benchFailover,
   diff: benchDiff,
   explain: benchExplain,
