@@ -51,9 +51,9 @@ function largeConfigMaps() {
 
 export async function benchDiff() {
   console.log('\ndiff, whole process, with no drift');
-  // The charts' webhooks have no pods here.
+  // The charts' webhooks have no pods here, and no controller makes a default ServiceAccount.
   const plane = await ControlPlane.start([
-    '--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook',
+    '--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook,ServiceAccount',
   ]);
   try {
     await installCrds(plane.api, withReal(GATEWAY_CRDS, 'gateway-api-v1.4.0').at(-1)[1]);
@@ -77,7 +77,7 @@ const sizeOf = (file) => `${Math.round(statSync(file).size / 1000)} KB`;
 
 async function succeeds(running) {
   const { code, stdout, stderr } = await running;
-  assert.equal(code, 0, stderr + stdout.slice(0, 2000));
+  assert.equal(code, 0, stderr + stdout.slice(0, 1000));
 }
 
 /** Applies a file, which also warms kubectl's caches, and resolves with the flags that name it. */
@@ -85,7 +85,8 @@ async function install(plane, file) {
   const namespace =
     readObjects(file).find(({ metadata }) => metadata.namespace)?.metadata.namespace ?? 'default';
   if (!(await plane.api.get(ref('Namespace', undefined, namespace)))) await plane.createNamespace(namespace);
-  const input = ['-n', namespace, '-f', file];
+  // With -n, kubectl would refuse a chart that has objects in a second namespace.
+  const input = [`--kubeconfig=${plane.writeKubeconfig({ namespace })}`, '-f', file];
   await succeeds(plane.kubectl(['apply', '--server-side', '--force-conflicts', ...input]));
   // New CRDs keep the server busy for a moment.
   await sleep(Math.min(statSync(file).size / 1000, 5000));

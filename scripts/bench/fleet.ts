@@ -69,6 +69,10 @@ export async function benchFleet({ kind, size, unrelated = 0, rounds = 3 }) {
     await edit(plane, fleet);
     if (fleet.isDiscovered) await touchGateway(plane, operator);
     await restart(plane, operator, size);
+    report(
+      'A bare client writes a status and an Event for each',
+      await timeBareReports(plane.api, fleet.parents),
+    );
   } finally {
     await plane.stop();
   }
@@ -126,12 +130,14 @@ async function converge(plane, { parents, children, collection }, rounds) {
     const bare = { name: 'bare client', value: await floor() };
     const events = round === 1 ? await follow(api, ref('Event', 'fleet')) : undefined;
     const lastEvent = events && untilCount(events, children.length, ({ reason }) => reason === 'Created');
-    let began;
+    let began, startedAt;
     const start = () => {
       began = performance.now();
+      startedAt = Date.now();
       operator = startOperator(plane);
     };
     report(`Process start to every child, round ${round}`, await race(start), bare);
+    report('  of which before its first write', firstWriteMs(operator, startedAt));
     // Only the first round finds the parents with no status. Events are the last to be written.
     if (events)
       report('Process start to every status and Event', (await lastEvent.finally(events.stop)) - began, bare);
@@ -144,6 +150,29 @@ async function converge(plane, { parents, children, collection }, rounds) {
   if (reported.length !== parents.length)
     throw new Error(`only ${reported.length} parents are in sync:\n${operator.output().slice(-2000)}`);
   return operator;
+}
+
+function firstWriteMs(operator, startedAt) {
+  const line = /^\{.*"action":"create".*\}$/m.exec(operator.output())[0];
+  return Date.parse(JSON.parse(line).timestamp) - startedAt;
+}
+
+/** What bounds the operator's reports: the server's own time for as many status writes and Events. */
+async function timeBareReports(api, parents) {
+  const conditions = [
+    { type: 'Bare', status: 'True', reason: 'Bare', message: '', lastTransitionTime: '2026-01-01T00:00:00Z' },
+  ];
+  return timed(() =>
+    sixteenAtATime(parents, async (parent) => {
+      const { name, namespace } = parent.metadata;
+      await api.patchStatus(parent, { conditions }, 'floor');
+      await api.create({
+        ...ref('Event', namespace, `${name}.bare`),
+        involvedObject: { name, namespace },
+        reason: 'Bare',
+      });
+    }),
+  );
 }
 
 async function touchGateway({ api }, operator) {
@@ -194,4 +223,5 @@ async function restart(plane, operator, size) {
   await sleep(4000 + size * 2);
   report('Writes on a restart', (await writeCount(plane.api)) - before, undefined, '');
   report('Peak resident memory after a restart', peakMemoryMiB(next), undefined, 'MiB');
+  await next.stop();
 }

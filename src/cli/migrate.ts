@@ -125,7 +125,7 @@ async function pickIngresses(
   const where = namespace ? ` in namespace ${namespace}` : '';
   if (!names) {
     if (files.list(INGRESS).length === 0) throw new Error(`the input holds no Ingress${where}`);
-    return files.list(INGRESS);
+    return [...files.list(INGRESS)];
   }
   return Promise.all(
     [...new Set(names)].map(async (name) => {

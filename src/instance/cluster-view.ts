@@ -8,7 +8,7 @@ export interface ClusterView {
   /** Looks in the parent's namespace, unless another is given or the kind has none. */
   find(type: ResourceType, name: string, namespace?: string): KubeObject | undefined;
   /** Every object of a kind in the parent's namespace, or of a kind that has none. */
-  list(type: ResourceType): KubeObject[];
+  list(type: ResourceType): readonly KubeObject[];
   /** Whether an object that is not found is known not to exist. */
   knows(type: ResourceType, namespace?: string): boolean;
 }
@@ -29,9 +29,12 @@ export function viewOfObjects(
   }
   const groupIn = (type: ResourceType, namespace: string | undefined): Map<string, KubeObject> | undefined =>
     groups.get(keyOf(type, type.isClusterScoped ? ANYWHERE : namespace, ''));
+  const lists = new Map<unknown, KubeObject[]>(
+    [...groups.values()].map((group) => [group, [...group.values()]]),
+  );
   return (namespace) => ({
     find: (type, name, where = namespace) => groupIn(type, where)?.get(name),
-    list: (type) => [...(groupIn(type, namespace)?.values() ?? [])],
+    list: (type) => lists.get(groupIn(type, namespace)) ?? [],
     knows: () => complete,
   });
 }

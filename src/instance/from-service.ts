@@ -9,6 +9,7 @@ import { quote } from '../object/text.ts';
 import type { KubeObject, StringMap } from '../object/types.ts';
 import { type Backend, type Component, type Port, portFor, portsOf, WEBHOOK_SERVER } from './backend.ts';
 import type { ClusterView } from './cluster-view.ts';
+import { selectedBy } from './pod-selector.ts';
 import { readServerSettings, type ServerSettings, settingVariables, wordsOf } from './server-settings.ts';
 
 const AT = ['spec', 'service'];
@@ -66,15 +67,7 @@ function looksLikeServer({ name, env }: V1Container): boolean {
 }
 
 function discover(selector: StringMap | undefined, view: ClusterView): ServerSettings {
-  const wanted = Object.entries(selector ?? {});
-  if (wanted.length === 0) return {};
-  const [first = {}, ...others] = view
-    .list(DEPLOYMENT)
-    .filter((deployment) =>
-      wanted.every(
-        ([key, value]) => valueAt(deployment, ['spec', 'template', 'metadata', 'labels', key]) === value,
-      ),
-    )
+  const [first = {}, ...others] = selectedBy(selector ?? {}, view.list(DEPLOYMENT))
     .flatMap((deployment) => serverTemplateOf(deployment)?.spec?.containers ?? [])
     .map((container) => readServerSettings(container, view));
   return others.every((other) => isDeepStrictEqual(other, first)) ? first : {};

@@ -3,6 +3,7 @@ import { controllerOf, type KubeObject } from '../object/types.ts';
 /** Objects of one kind, by namespace and name, and by the UID of their controller. */
 export class Store {
   readonly #byNamespace = new Map<string | undefined, Map<string, KubeObject>>();
+  readonly #lists = new Map<string | undefined, readonly KubeObject[]>();
   readonly #byController = new Map<string, KubeObject[]>();
 
   get(namespace: string | undefined, name: string): KubeObject | undefined {
@@ -10,11 +11,16 @@ export class Store {
   }
 
   values(): KubeObject[] {
-    return [...this.#byNamespace.keys()].flatMap((namespace) => this.inNamespace(namespace));
+    return [...this.#byNamespace.values()].flatMap((objects) => [...objects.values()]);
   }
 
-  inNamespace(namespace: string | undefined): KubeObject[] {
-    return [...(this.#byNamespace.get(namespace)?.values() ?? [])];
+  /** The same array until one of its objects changes, so that a reader may keep an index of it. */
+  inNamespace(namespace: string | undefined): readonly KubeObject[] {
+    const objects = this.#byNamespace.get(namespace);
+    if (!objects) return [];
+    const list = this.#lists.get(namespace) ?? [...objects.values()];
+    this.#lists.set(namespace, list);
+    return list;
   }
 
   controlledBy(uid: string): readonly KubeObject[] {
@@ -41,6 +47,7 @@ export class Store {
   }
 
   #unindex({ metadata }: KubeObject): void {
+    this.#lists.delete(metadata.namespace);
     const stored = this.get(metadata.namespace, metadata.name);
     const uid = stored && controllerOf(stored)?.uid;
     if (!uid) return;

@@ -7,7 +7,7 @@ import type { ResourceType } from '../object/types.ts';
 export const Priority = { edit: 0, backlog: 1, editReport: 2, backlogStatus: 3, backlogEvent: 4 } as const;
 
 /** For each priority, how many keys may be running for one more to start. An edit always finds room. */
-export const CONCURRENCY = [32, 16, 4, 4, 4];
+export const CONCURRENCY = [32, 16, 4, 12, 12];
 
 /** Lets a burst of edits end before it is reported, so that its status writes do not slow it. */
 export const REPORT_DELAY_MS = 200;

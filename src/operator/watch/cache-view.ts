@@ -26,7 +26,7 @@ export class RecordingView implements CacheView {
     return this.#caches.find(type, name, namespace);
   }
 
-  list(type: ResourceType): KubeObject[] {
+  list(type: ResourceType): readonly KubeObject[] {
     const store = this.#read(type, ANY_NAME, this.#namespace)?.store;
     return store?.inNamespace(type.isClusterScoped ? undefined : this.#namespace) ?? [];
   }
