@@ -122,7 +122,7 @@ export async function checkCoexistence(scene) {
       const rendered = await scene.rendered(parent);
       assert.deepEqual(view(await scene.ingresses(namespace)), view(rendered));
       // A CRD with no conditions has neither upstream's nor ours.
-      const ours = upstreams.length > 0 && rendered.length > 0 ? [SYNCED] : [];
+      const ours = upstreams.length > 0 && rendered.length > 0 ? [SYNCED, 'argocd-ingress.dev/Ready'] : [];
       assert.deepEqual((await types()).sort(), [...upstreams, ...ours].sort());
     }
     const isFailing = (await scene.api.get(parent)).status?.conditions?.some(

@@ -1,6 +1,7 @@
 import { objectName } from '../api/formats.ts';
 import type { Problem } from '../api/problem.ts';
 import { isParent, TYPES_READ } from '../api/resources.ts';
+import { type Claim, claimsOf, compete, conflictProblem } from '../evaluate/claims.ts';
 import { evaluate } from '../evaluate/evaluate.ts';
 import { viewOfObjects } from '../instance/cluster-view.ts';
 import { printYaml } from '../manifests/dialect.ts';
@@ -16,6 +17,9 @@ export interface RenderFlags extends InputFlags {
   namespace?: string;
 }
 
+/** By host. */
+type Claimed = Map<string, { claim: Claim; by: string }[]>;
+
 /** For these, the object or the setting may well be in the cluster. */
 const UNSEEN: Problem['reason'][] = ['ArgoCDNotFound', 'ServiceNotFound', 'ServerSettingsUnknown'];
 
@@ -25,6 +29,7 @@ export async function render(flags: RenderFlags): Promise<void> {
   const viewIn = viewOfObjects(manifests.map(({ object }) => object));
 
   const children: KubeObject[] = [];
+  const claimed: Claimed = new Map();
   const warnings = parents.length > 0 ? [] : ['the input holds no ArgoCD and no ArgoCDExposure'];
   for (const { object: parent, document, at } of parents) {
     if (!objectName.safeParse(parent.metadata.name).success) {
@@ -34,7 +39,8 @@ export async function render(flags: RenderFlags): Promise<void> {
         `${parent.kind}: metadata.name ${quote(parent.metadata.name)} is not a valid Kubernetes name`,
       );
     }
-    const { intents, advice } = evaluate(parent, viewIn(parent.metadata.namespace));
+    const view = viewIn(parent.metadata.namespace);
+    const { intents, advice } = evaluate(parent, view);
     const problems = intents.flatMap((intent) => {
       if (intent.is === 'refused') {
         throw new InputError(
@@ -45,7 +51,8 @@ export async function render(flags: RenderFlags): Promise<void> {
       }
       if (intent.is === 'disabled') return [];
       children.push(...intent.children.map(({ object }) => object));
-      return intent.problems;
+      const claims = intent.children.flatMap(({ object }) => claimsOf(object, parent, view));
+      return [...intent.problems, ...conflictWithEarlier(claims, parent, claimed)];
     });
     warnings.push(
       ...[...problems, ...advice].map((problem) => `${document.file}: ${describe(parent, problem)}`),
@@ -53,6 +60,20 @@ export async function render(flags: RenderFlags): Promise<void> {
   }
   warnings.forEach(warn);
   process.stdout.write(children.map(printYaml).join('---\n'));
+}
+
+/** Adds `claims` to `claimed`, and gives the first conflict that they bring. */
+function conflictWithEarlier(claims: Claim[], parent: KubeObject, claimed: Claimed): Problem[] {
+  const conflicts = claims.flatMap((claim) => {
+    const rival = claimed.get(claim.host)?.find((earlier) => compete(claim, earlier.claim));
+    return rival ? conflictProblem(claim, rival.claim, rival.by, false) : [];
+  });
+  for (const claim of claims) {
+    const earlier = claimed.get(claim.host) ?? [];
+    earlier.push({ claim, by: `${parent.kind} ${parent.metadata.name}` });
+    claimed.set(claim.host, earlier);
+  }
+  return conflicts.slice(0, 1);
 }
 
 /** As with `kubectl apply`, the last of two definitions wins. */

@@ -11,6 +11,7 @@ import type { Logger } from '../runtime/logger.ts';
 import { nap } from '../runtime/nap.ts';
 import { Controller } from './controller.ts';
 import { dryRun } from './dry-run.ts';
+import { Priority } from './jobs.ts';
 import { ConditionSupport } from './report/condition-support.ts';
 import { describeWatch } from './report/health.ts';
 import type { OperatorMetrics } from './report/metrics.ts';
@@ -22,6 +23,7 @@ import { unlabelledChildren } from './watch/unlabelled.ts';
 const { default: Operator } = operatorLibrary as unknown as typeof import('@dot-i/k8s-operator');
 
 const API_DISCOVERY_MAX_AGE_MS = 1000;
+const SWEEP_WAIT_MS = 300;
 const SWEEP_RETRY_MS = 30_000;
 
 export interface OperatorOptions {
@@ -122,6 +124,10 @@ export class IngressOperator extends Operator {
   async #sweep(informer: Informer): Promise<void> {
     const { client, logger } = this.#options;
     const { signal } = this.#watching;
+    // On a large cluster this list is slow, so the writes of a start-up go first.
+    do {
+      if (!(await nap(SWEEP_WAIT_MS, signal))) return;
+    } while (this.#isStartingUp());
     do {
       try {
         for (const child of await unlabelledChildren(informer, client, this.#apis, signal)) {
@@ -134,6 +140,11 @@ export class IngressOperator extends Operator {
         );
       }
     } while (await nap(SWEEP_RETRY_MS, signal));
+  }
+
+  #isStartingUp(): boolean {
+    const isListing = this.caches.informers.some(({ availability }) => availability.is === 'pending');
+    return isListing || (this.#isWorking && Boolean(this.#controller.queue.depths[Priority.backlog]));
   }
 
   #logAvailability(informer: Informer): void {

@@ -109,6 +109,18 @@ test('a warning goes to standard error, and the children are still printed', asy
   });
 });
 
+test("a gRPC exposure on the UI's host is warned of", async () => {
+  const spec = { argocd: 'cd', hosts: ['localhost'], gateway: { parentRefs: [{ name: 'edge' }] } };
+  const input = [
+    OBJECT,
+    exposure(undefined, spec, 'ui'),
+    exposure(undefined, { ...spec, endpoint: 'grpc' }, 'cli'),
+  ];
+  expect((await render(JSON.stringify(input))).stderr).toMatch(
+    /cli: localhost\/ is also claimed by ArgoCDExposure ui.*grpc: true/,
+  );
+});
+
 const bomb = Array.from(
   { length: 30 },
   (_, level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}]`,
