@@ -91,11 +91,11 @@ describe('leader election', () => {
     await cluster.sees(ingress(), { spec: { ingressClassName: 'second' } }, 30_000);
     const mark = leader.proxy.requests.length;
     leader.process.child.kill('SIGCONT');
-    expect([await leader.process.exited, leader.proxy.writes(mark), await leads(standby)]).toEqual([
-      1,
-      [],
-      1,
-    ]);
+    expect(await leader.process.exited).toBe(1);
+    // A renewal that was under way may still be sent. Its resource version is stale, so the server refuses it.
+    expect(leader.writes(mark)).toEqual([]);
+    expect((await lease()).leaseTransitions).toBe(1);
+    expect(await leads(standby)).toBe(1);
   });
 
   test('each shard has its own Lease and its own instances, and one that leaves keeps its children', async () => {

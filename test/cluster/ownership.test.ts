@@ -37,7 +37,7 @@ test('a child that is no longer wanted is deleted under a UID precondition', asy
   expect(JSON.parse(body).preconditions.uid).toBe(ingress.metadata.uid);
 });
 
-test("upstream's Grafana and Prometheus Ingresses, and a stranger on a disabled name, are left alone", async () => {
+test("upstream's Grafana and Prometheus Ingresses, and someone else's on a disabled name, are left alone", async () => {
   const parent = await cluster.api.create(argocd(cluster.ns, {}));
   const labels = { 'app.kubernetes.io/part-of': 'argocd' };
   for (const name of ['argocd-grafana', 'argocd-prometheus']) {

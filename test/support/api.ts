@@ -50,11 +50,14 @@ export class Api {
     });
   }
 
-  async send(method, path, body, contentType) {
+  async send(method, path, body, contentType, attempt = 1) {
     const response = await this.open(method, path, body, contentType);
     const answer = await text(response);
     const parsed = response.headers['content-type']?.includes('json') ? JSON.parse(answer) : answer;
     if (response.statusCode < 300) return parsed;
+    // A new CRD's handler is replaced once, and a request that meets the old one is turned away unread.
+    if (parsed.message === 'apiserver is shutting down' && attempt < 5)
+      return this.send(method, path, body, contentType, attempt + 1);
     throw Object.assign(new Error(`${method} ${path}: ${parsed.message ?? parsed}`), {
       code: response.statusCode,
     });
