@@ -25,7 +25,7 @@ export type Intent = {
   ingressNames?: string[];
 } & (
   | { is: 'disabled' }
-  /** Nothing may be built, and the children stay as they are. */
+  /** No child is created or repaired. A host or path that the parent has dropped is still withdrawn. */
   | { is: 'refused'; problem: Problem }
   /** The children are built as asked, whatever `problems` says of them. */
   | { is: 'exposed'; exposure: Exposure; children: Desired[]; problems: Problem[] }

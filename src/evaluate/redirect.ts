@@ -48,7 +48,7 @@ export function keepOffRedirect(exposure: Exposure, view: ClusterView): Exposure
   return { ...exposure, carrier: { ...carrier, parentRefs } };
 }
 
-/** Judges by the references alone. A name and a port are taken for two listeners. */
+/** Compares the references without the Gateway. One by name and one by port are assumed to mean different listeners. */
 function isSameOrWider(ref: ParentRef, redirect: ParentRef): boolean {
   if (ref.sectionName) return ref.sectionName === redirect.sectionName;
   return !ref.port || ref.port === redirect.port;

@@ -111,7 +111,7 @@ function targetInArgoCD(
 function defaultPath(spec: ExposureSpec, endpoint: Endpoint, { server }: Backend): string {
   // Passthrough carries every path, and so names none.
   if (spec.gateway?.passthrough ?? spec.route?.termination === 'passthrough') return endpoint.path;
-  // A stated `tls` says that the user describes the server, and then no path means the usual one.
+  // An exposure that states `service.tls` must work without discovery, so there an unknown root path counts as none.
   if (endpoint.underRootPath && server.rootPath === undefined && spec.service?.tls === undefined) {
     const cause = `the server takes its root path from a source that cannot be read; set the path, to ${quote(endpoint.path)} if it has none`;
     throw new Refusal(['spec', 'path'], 'ServerSettingsUnknown', cause);

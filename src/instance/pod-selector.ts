@@ -1,8 +1,12 @@
+import { groupBy } from '../object/group.ts';
 import { valueAt } from '../object/path.ts';
 import type { KubeObject, StringMap } from '../object/types.ts';
 
-/** For each list of Deployments, its members by each label of their pods. Without it, a fleet would take quadratic time. */
-const indexes = new WeakMap<readonly KubeObject[], Map<string, KubeObject[]>>();
+/** Deployments by each `key=value` label of their pods. */
+type Index = Map<string, { deployment: KubeObject }[]>;
+
+/** One index for each cached list. Without it, every exposure would scan every Deployment in its namespace. */
+const indexes = new WeakMap<readonly KubeObject[], Index>();
 
 /** The Deployments whose pods a Service's selector matches. An empty selector matches none. */
 export function selectedBy(selector: StringMap, deployments: readonly KubeObject[]): KubeObject[] {
@@ -12,21 +16,18 @@ export function selectedBy(selector: StringMap, deployments: readonly KubeObject
   const [fewest = []] = wanted
     .map((label) => index.get(label.join('=')) ?? [])
     .sort((one, other) => one.length - other.length);
-  return fewest.filter((deployment) =>
-    wanted.every(([key, value]) => valueAt(podLabelsOf(deployment), [key]) === value),
-  );
+  return fewest
+    .map(({ deployment }) => deployment)
+    .filter((deployment) =>
+      wanted.every(([key, value]) => valueAt(podLabelsOf(deployment), [key]) === value),
+    );
 }
 
-function indexOf(deployments: readonly KubeObject[]): Map<string, KubeObject[]> {
-  const index = new Map<string, KubeObject[]>();
-  for (const deployment of deployments) {
-    for (const label of Object.entries(podLabelsOf(deployment)).map((entry) => entry.join('='))) {
-      const members = index.get(label);
-      if (members) members.push(deployment);
-      else index.set(label, [deployment]);
-    }
-  }
-  return index;
+function indexOf(deployments: readonly KubeObject[]): Index {
+  const entries = deployments.flatMap((deployment) =>
+    Object.entries(podLabelsOf(deployment)).map((label) => ({ label: label.join('='), deployment })),
+  );
+  return groupBy(entries, ({ label }) => label);
 }
 
 function podLabelsOf(deployment: KubeObject): StringMap {

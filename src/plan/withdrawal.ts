@@ -109,13 +109,13 @@ function isReplaced(old: KubeObject, path: ServedPath, { converged, isObstructed
   return converged
     .filter((child) => takesOver(child, old, path))
     .some((child) => {
-      // Where a controller says nothing of the old object, it will say nothing of one of the same kind.
+      // If the old object was never accepted, its controller may write no status, so the new one is not waited for.
       if (kindOf(child) === kindOf(old) && !isAccepted(old)) return true;
       return !isObstructed && isSupported && isAccepted(child);
     });
 }
 
-/** A child of which nothing would be left stays as it is, like the children of a refused parent. */
+/** Patches a child down to the paths in `kept`. If none is kept, the child is left as it is. */
 function narrow(live: KubeObject, kept: ServedPath[]): Step[] {
   const isKept = ({ host, path }: ServedPath): boolean =>
     kept.some((it) => it.host === host && it.path === path);

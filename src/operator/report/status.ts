@@ -27,7 +27,7 @@ export interface Findings {
 
 /** Everything that the operator has to say on a parent, apart from when it said it. */
 export interface DesiredStatus {
-  /** Nothing removes them, on an ArgoCD that enables no Ingress. */
+  /** `undefined` for an ArgoCD that enables no Ingress, whose conditions are then removed. */
   conditions: Record<ConditionName, ConditionValue> | undefined;
   fields: Omit<ExposureStatus, 'conditions'>;
 }
@@ -60,7 +60,7 @@ export function statusPatch(parent: KubeObject, desired: DesiredStatus): object 
   return { ...Object.fromEntries(changed.map(([field, value]) => [field, value ?? null])), conditions };
 }
 
-/** The warnings that are true of what is live. One about a field whose hand-set value is held is not. */
+/** Leaves out warnings about a parent's field where a hand-set value is held, since that value is the live one. */
 export function warningsOf({ problems, warnings }: Findings): Problem[] {
   const held = problems.flatMap(({ heldFields = [] }) => heldFields);
   return warnings.filter(({ field }) => !field || !held.some((heldField) => startsWith(field, heldField)));
