@@ -6,6 +6,12 @@ export const exposureStatus = z.strictObject({
   endpoint: endpoint.optional().describe('What the live children expose.'),
   url: z.string().optional().describe('Where users reach it.'),
   address: z.string().optional().describe("The load balancer's or router's own address, for DNS."),
+  rootPath: z
+    .string()
+    .optional()
+    .describe(
+      'The root path last discovered behind spec.service. It is kept while the server cannot be seen.',
+    ),
   conditions: z
     .array(
       z.strictObject({

@@ -9,6 +9,7 @@ import type { ClusterView } from '../instance/cluster-view.ts';
 import { backendOfArgoCD } from '../instance/from-argocd.ts';
 import { backendOfService } from '../instance/from-service.ts';
 import { upstreamClaimant } from '../instance/upstream-names.ts';
+import { textAt } from '../object/path.ts';
 import { quote } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
 import { defaultHost, type Endpoint, ENDPOINTS, servedPath } from './endpoints.ts';
@@ -32,7 +33,7 @@ export function fromExposure(parent: KubeObject, view: ClusterView): Exposure {
   }
 
   const { backend, hosts, areHostsStated } = targetOf(spec, ENDPOINTS[endpoint], view);
-  const path = spec.path ?? defaultPath(spec, ENDPOINTS[endpoint], backend);
+  const path = spec.path ?? defaultPath(spec, ENDPOINTS[endpoint], backend, parent);
   return {
     name,
     parent,
@@ -108,15 +109,21 @@ function targetInArgoCD(
   };
 }
 
-function defaultPath(spec: ExposureSpec, endpoint: Endpoint, { server }: Backend): string {
+function defaultPath(
+  spec: ExposureSpec,
+  endpoint: Endpoint,
+  { server }: Backend,
+  parent: KubeObject,
+): string {
   // Passthrough carries every path, and so names none.
   if (spec.gateway?.passthrough ?? spec.route?.termination === 'passthrough') return endpoint.path;
-  // An exposure that states `service.tls` must work without discovery, so there an unknown root path counts as none.
+  // An exposure that states `service.tls` must work without discovery, so it is not asked for a path.
   if (endpoint.underRootPath && server.rootPath === undefined && spec.service?.tls === undefined) {
     const cause = `the server takes its root path from a source that cannot be read; set the path, to ${quote(endpoint.path)} if it has none`;
     throw new Refusal(['spec', 'path'], 'ServerSettingsUnknown', cause);
   }
-  return servedPath(endpoint, server.rootPath);
+  // Falling back to `/` while the Deployment is away would open the whole host.
+  return servedPath(endpoint, server.rootPath ?? textAt(parent.status, ['rootPath']));
 }
 
 /** The UI needs HTTP/1.1 on the server's own Service, so cleartext HTTP/2 gets a Service to itself. */

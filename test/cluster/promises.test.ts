@@ -537,6 +537,26 @@ describe('additions to an exposure', () => {
     await cluster.seesCondition(parent, notReady('RedirectLoop'));
   });
 
+  test('a discovered root path stays while the Deployment is away, and goes when the server has none', async () => {
+    const params = await helmInstall();
+    await cluster.api.patch(params, { data: { 'server.rootpath': '/cd' } });
+    const operator = await cluster.start();
+    const stated = ofService();
+    Object.assign(stated.spec.service, { port: 80, tls: false });
+    const parent = await cluster.api.create(stated);
+    await cluster.sees(parent, { status: { url: `https://${A}/cd` } });
+    const pathOf = ({ spec }) => spec.rules[0].matches[0].path.value;
+
+    await cluster.api.delete(serverDeployment(cluster.ns));
+    await cluster.expectRest(operator);
+    expect(pathOf(await cluster.api.get(child('HTTPRoute')))).toBe('/cd');
+
+    await cluster.api.patch(params, { data: { 'server.rootpath': null } });
+    await cluster.api.create(serverDeployment(cluster.ns));
+    await cluster.seesExactly(child('HTTPRoute'), pathOf, '/');
+    await cluster.seesExactly(parent, ({ status }) => status.rootPath, undefined);
+  });
+
   test('with discovery off, the TLS mode is asked for', async () => {
     await helmInstall();
     const operator = await cluster.start({ args: [`--namespace=${cluster.ns}`, '--discovery=false'] });

@@ -7,7 +7,7 @@ import { ARGOCD } from '../../api/resources.ts';
 import type { Intent } from '../../evaluate/evaluate.ts';
 import type { ClusterView } from '../../instance/cluster-view.ts';
 import { kindOf } from '../../kinds/all.ts';
-import { startsWith, valueAt } from '../../object/path.ts';
+import { startsWith, textAt, valueAt } from '../../object/path.ts';
 import { isOfType, type KubeObject } from '../../object/types.ts';
 import { type ConditionName, withCondition } from './conditions.ts';
 import { describeLive } from './live.ts';
@@ -42,8 +42,19 @@ export function desiredStatus(parent: KubeObject, findings: Findings, view: Clus
   }
   return {
     conditions,
-    fields: { observedGeneration: parent.metadata.generation, ...describeLive(parent, findings, view) },
+    fields: {
+      observedGeneration: parent.metadata.generation,
+      ...describeLive(parent, findings, view),
+      rootPath: lastRootPath(parent, findings),
+    },
   };
+}
+
+/** The root path discovered in this pass, or else the one that the status already has. */
+function lastRootPath(parent: KubeObject, { intents: [intent] }: Findings): string | undefined {
+  if (!valueAt(parent, ['spec', 'service'])) return undefined;
+  const discovered = intent?.is === 'exposed' ? intent.exposure.backend.server.rootPath : undefined;
+  return (discovered ?? textAt(parent.status, ['rootPath'])) || undefined;
 }
 
 /** The merge patch for the parent's status, or nothing if it already says this. */
