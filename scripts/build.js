@@ -14,13 +14,29 @@ const clientNodeSubset = {
     })),
 };
 
+/** Modules with large libraries that few runs need. `instanceof` fails across bundles, so none may export a class. */
+const RARELY_USED = ['src/diff/fixed-manifests.ts', 'src/kube/auth-provider.ts', 'src/kube/tunnel.ts'];
+
+/** Makes an `import()` of one of those load its own bundle. esbuild splits code only for ES modules. */
+const separateBundles = {
+  name: 'separate-bundles',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /\.ts$/ }, ({ kind, path, resolveDir }) =>
+      kind === 'dynamic-import' && RARELY_USED.some((file) => resolve(file) === resolve(resolveDir, path))
+        ? { path: `./${basename(path, '.ts')}.cjs`, external: true }
+        : undefined,
+    ),
+};
+
 rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
   // One bundle for each command, which src/cli/load.ts loads when it is called.
   entryPoints: [
     { in: 'src/cli/main.ts', out: basename(bin['argocd-ingress'], '.cjs') },
     ...[...readdirSync('src/cli/commands'), 'failure.ts'].map((file) => `src/cli/${file}`),
+    ...RARELY_USED,
   ],
+  entryNames: '[name]',
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
   bundle: true,
@@ -36,7 +52,7 @@ const { metafile } = await build({
   // Their licences are collected below.
   legalComments: 'none',
   define: { PACKAGE_VERSION: JSON.stringify(version) },
-  plugins: [clientNodeSubset],
+  plugins: [clientNodeSubset, separateBundles],
   metafile: true,
   logLevel: 'warning',
 });

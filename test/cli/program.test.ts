@@ -51,3 +51,8 @@ test("only `run` loads the operator's libraries", () => {
   const entries = readdirSync(dirname(BIN)).filter((name) => name.endsWith('.cjs'));
   expect(entries.filter((name) => sourcesOf(name).some(isHeavy))).toEqual(['run.cjs']);
 });
+
+test('`diff` does not load the libraries that only a fix, a proxy or an auth-provider needs', () => {
+  const isRare = (source) => /node_modules\/(yaml|socks|openid-client|jsonpath-plus)\//.test(source);
+  expect(sourcesOf('diff.cjs').filter(isRare)).toEqual([]);
+});
