@@ -8,26 +8,26 @@ import {
   CA_INJECTION,
   CONTROLLERS,
   type PathPattern,
-  type Remit,
+  type Writer,
 } from '../drift/writers.ts';
 import { textAt, valueAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
 import type { Evidence } from './finding.ts';
 import { type History, isInteractive } from './history.ts';
 
-export interface Subject extends Evidence {
+export interface ObjectContext extends Evidence {
   live: KubeObject;
   history: History;
 }
 
 /** The tool whose record this label or annotation is. */
-export function bookkeeperOf(place: Place, { live }: Subject): string | undefined {
-  return remitFor(BOOKKEEPING, place, live)?.name;
+export function bookkeeperOf(place: Place, { live }: ObjectContext): string | undefined {
+  return writerIn(BOOKKEEPING, place, live)?.name;
 }
 
 /** The controller that set the live value here, as a phrase for people. */
-export function controllerOf(place: Place, subject: Subject): string | undefined {
-  const { live, history, foreignManagers = [] } = subject;
+export function controllerOf(place: Place, context: ObjectContext): string | undefined {
+  const { live, history, foreignManagers = [] } = context;
   const { owners } = place.ownership;
   const isSetBy = (test: (owner: ManagedFieldsEntry) => boolean): boolean =>
     owners.length > 0 && owners.every(test);
@@ -37,11 +37,11 @@ export function controllerOf(place: Place, subject: Subject): string | undefined
   const isApplied = isSetBy((owner) => history.appliers.includes(owner));
   if (isApplied && (place.expected !== undefined || history.isServerSide)) return undefined;
   if (!isApplied && !owners.some(isInteractive)) {
-    const shown = shownController(place, subject);
+    const shown = controllerByEvidence(place, context);
     if (shown) return shown;
   }
-  const remit = remitFor(CONTROLLERS, place, live);
-  if (remit && !(isApplied && remit.managers)) return remit.name;
+  const writer = writerIn(CONTROLLERS, place, live);
+  if (writer && !(isApplied && writer.managers)) return writer.name;
   const reconciles = isSetBy((owner) => !isInteractive(owner) && writesStatus(owner, live));
   return reconciles && !isApplied ? `the object's controller` : undefined;
 }
@@ -51,7 +51,7 @@ export function isPlaceholder({ above, expected }: Place): boolean {
   return above?.step.live === 'caBundle' && (expected === '' || expected === 'Cg==');
 }
 
-function shownController(place: Place, { live, autoscalers = [] }: Subject): string | undefined {
+function controllerByEvidence(place: Place, { live, autoscalers = [] }: ObjectContext): string | undefined {
   const steps = namesOf(place);
   if (steps[0] === 'rules' && valueAt(live, ['aggregationRule'])) return 'role aggregation';
 
@@ -92,7 +92,7 @@ function writesStatus({ manager }: ManagedFieldsEntry, { metadata }: KubeObject)
   );
 }
 
-function remitFor(table: Remit[], place: Place, live: KubeObject): Remit | undefined {
+function writerIn(table: Writer[], place: Place, live: KubeObject): Writer | undefined {
   const { owners } = place.ownership;
   const steps = namesOf(place);
   const kind = groupKindOf(live);

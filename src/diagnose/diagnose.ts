@@ -5,16 +5,16 @@ import { partsOf, type Place, trailTo } from '../drift/places.ts';
 import { isEmpty, isSame } from '../drift/values.ts';
 import { isRecord, type Path, valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
-import { judge } from './causes.ts';
-import { bookkeeperOf, controllerOf, type Subject } from './controllers.ts';
+import { classify } from './classify.ts';
+import { bookkeeperOf, controllerOf, type ObjectContext } from './controllers.ts';
 import { withDefaults, withGeneratedSelector } from './defaults.ts';
 import { type Diagnosis, type Evidence, objectFinding } from './finding.ts';
-import { withHeld } from './held.ts';
+import { withArgoDiff } from './argo-diff.ts';
 import { History, LAST_APPLIED } from './history.ts';
 import { trailsOfNulls } from './nulls.ts';
 import { withRefusals } from './refusals.ts';
 import { isMask, isSecret, redacted, withStringDataFolded } from './secrets.ts';
-import { type Judged, outOfSyncUnder } from './strategies.ts';
+import { type Classified, outOfSyncUnder } from './strategies.ts';
 import { unknownFields } from './unknown-fields.ts';
 import { isOmittedZero } from './zeros.ts';
 
@@ -24,7 +24,7 @@ export function diagnose(given: Evidence): Diagnosis {
   const { findings, unexplained } = live ? ofLive({ ...evidence, live }) : ofMissing(evidence);
   return {
     findings: findings.map((finding) =>
-      redacted(live ?? manifest, argo && !live ? { ...finding, isHeld: true } : finding),
+      redacted(live ?? manifest, argo && !live ? { ...finding, isInArgoDiff: true } : finding),
     ),
     unexplained: unexplained.map((difference) => redacted(live ?? manifest, difference)),
   };
@@ -40,24 +40,24 @@ function ofMissing(evidence: Evidence): Diagnosis {
 
 function ofLive(evidence: Evidence & { live: KubeObject }): Diagnosis {
   const { manifest, live, argo } = evidence;
-  const subject = { ...evidence, history: new History(manifest, live, evidence) };
-  const judged = withNulls(withUnknownFields(differencesOf(subject), evidence), subject);
+  const context = { ...evidence, history: new History(manifest, live, evidence) };
+  const classified = withNulls(withUnknownFields(differencesOf(context), evidence), context);
   const findings = withRefusals(
-    judged.map((finding) => ({ ...finding, outOfSyncUnder: outOfSyncUnder(live, finding, judged) })),
+    classified.map((finding) => ({ ...finding, outOfSyncUnder: outOfSyncUnder(live, finding, classified) })),
     evidence,
-    evidence.isServerSideApply ?? subject.history.isServerSide,
+    evidence.isServerSideApply ?? context.history.isServerSide,
   );
-  return argo ? withHeld(findings, live, argo) : { findings, unexplained: [] };
+  return argo ? withArgoDiff(findings, live, argo) : { findings, unexplained: [] };
 }
 
-function differencesOf(subject: Subject): Judged[] {
-  const { manifest, live, schema, dryRun } = subject;
+function differencesOf(context: ObjectContext): Classified[] {
+  const { manifest, live, schema, dryRun } = context;
   const predicted = withDefaults(manifest, live, schema);
   // A Job can only be tried out under another name and UID.
   const defaulted =
     dryRun && groupKindOf(live) === 'Job.batch' ? withGeneratedSelector(dryRun, live) : dryRun;
   return differingPlaces({ expected: manifest, live, defaulted: defaulted ?? predicted, schema })
-    .flatMap((place) => splitByWriter(place, subject))
+    .flatMap((place) => splitByWriter(place, context))
     .filter((place) => place.above?.step.live !== LAST_APPLIED)
     .filter(
       (place) =>
@@ -69,7 +69,7 @@ function differencesOf(subject: Subject): Judged[] {
         ...difference,
         hasDefault: place.defaulted !== undefined,
         ...(isInClearedMap(place, difference.path) && { isInClearedMap: true }),
-        ...judge({ ...subject, place, difference, predicted }),
+        ...classify({ ...context, place, difference, predicted }),
       };
     });
 }
@@ -82,21 +82,21 @@ function isInClearedMap({ above, isBuiltIn }: Place, path: Path): boolean {
 }
 
 /** A map or a list that was added whole is taken apart if a controller accounts for some of it. */
-function splitByWriter(place: Place, subject: Subject): Place[] {
+function splitByWriter(place: Place, context: ObjectContext): Place[] {
   const { expected, defaulted, live } = place;
   const isKnown = (part: Place): boolean =>
-    Boolean(bookkeeperOf(part, subject) ?? controllerOf(part, subject));
+    Boolean(bookkeeperOf(part, context) ?? controllerOf(part, context));
   const isAdded = isEmpty(expected ?? {}) && typeof live === 'object' && !isSame(defaulted, live);
   if (!isAdded || isKnown(place)) return [place];
   const parts = partsOf({ ...place, defaulted: isRecord(live) ? {} : [] })?.parts ?? [];
-  const split = parts.flatMap((part) => splitByWriter(part, subject));
+  const split = parts.flatMap((part) => splitByWriter(part, context));
   return split.some(isKnown) ? split : [place];
 }
 
 /** The schema has the last word on a field that the server does not know. */
-function withUnknownFields(judged: Judged[], { manifest, live, schema }: Evidence): Judged[] {
-  const byPath = new Map(judged.map((it) => [idOf(it.trail.map((step) => step.expected)), it]));
-  const discarded = unknownFields(manifest, schema).flatMap(({ path, value, nearest }): Judged[] => {
+function withUnknownFields(classified: Classified[], { manifest, live, schema }: Evidence): Classified[] {
+  const byPath = new Map(classified.map((it) => [idOf(it.trail.map((step) => step.expected)), it]));
+  const discarded = unknownFields(manifest, schema).flatMap(({ path, value, nearest }): Classified[] => {
     const found = byPath.get(idOf(path));
     // If the server has stored it, the schema is out of date.
     if ((found ? found.live : valueAt(live, path)) !== undefined) return [];
@@ -119,23 +119,23 @@ function withUnknownFields(judged: Judged[], { manifest, live, schema }: Evidenc
     ];
   });
   const replaced = new Set(discarded.map(({ trail }) => trail));
-  return [...discarded, ...judged.filter(({ trail }) => !replaced.has(trail))];
+  return [...discarded, ...classified.filter(({ trail }) => !replaced.has(trail))];
 }
 
 /** Adds the nulls that the server dropped, and marks the values that were put in the place of one. */
-function withNulls(judged: Judged[], { manifest, live }: Subject): Judged[] {
+function withNulls(classified: Classified[], { manifest, live }: ObjectContext): Classified[] {
   const nulls = trailsOfNulls(manifest, live).map((trail) => ({
     trail,
     path: trail.map((step) => step.live),
   }));
-  if (nulls.length === 0) return judged;
+  if (nulls.length === 0) return classified;
   const paths = new Set(nulls.map(({ path }) => idOf(path)));
   const dropped = nulls.filter(({ path }) => valueAt(live, path) === undefined);
   return [
-    ...judged.map((it) =>
+    ...classified.map((it) =>
       it.expected === undefined && paths.has(idOf(it.path)) ? { ...it, expected: null } : it,
     ),
-    ...dropped.map((where): Judged => ({
+    ...dropped.map((where): Classified => ({
       ...where,
       expected: null,
       live: undefined,

@@ -74,7 +74,7 @@ export interface Finding extends Difference {
   /** `expected` and `live` are confidential, and have been replaced. */
   isRedacted?: boolean;
   /** Argo CD holds it against the object. Set only where `Evidence.argo` is given. */
-  isHeld?: boolean;
+  isInArgoDiff?: boolean;
   /** The strategies under which Argo CD is expected to show it as OutOfSync, if no rule ignores it. */
   outOfSyncUnder: Strategy[];
 }

@@ -1,30 +1,30 @@
-// Judges a value that the manifest has and the live object does not.
+// Classifies a value that the manifest has and the live object does not.
 import { isBuiltIn } from '../drift/built-in.ts';
 import { isBlank, isEmpty } from '../drift/values.ts';
 import { isRecord } from '../object/path.ts';
 import { isInteractive } from './history.ts';
 import {
   ADMISSION,
-  type Case,
+  type DifferenceContext,
   DEFAULT,
   DISCARDED,
-  isAppliers,
+  isOwnedByAppliers,
   isInsideAtomic,
-  type Judgement,
+  type Classification,
   MANUAL,
   PENDING,
-  uncertainIf,
+  unconfirmedIf,
   wasApplied,
-} from './judgement.ts';
+} from './classification.ts';
 import { isOmittedZero } from './zeros.ts';
 
-export function removal(it: Case): Judgement {
-  const { place, difference } = it;
+export function removal(context: DifferenceContext): Classification {
+  const { place, difference } = context;
   const isTyped = place.isBuiltIn || difference.path[0] === 'metadata';
   if (isTyped && isOmittedZero(difference.path, place.expected)) return DEFAULT;
-  if (it.dryRun && place.defaulted === undefined) return dropped(it);
-  if (isOmittedByController(it)) {
-    return wasApplied(it)
+  if (context.dryRun && place.defaulted === undefined) return dropped(context);
+  if (isOmittedByController(context)) {
+    return wasApplied(context)
       ? {
           verdict: 'foreign',
           cause: 'ControllerOwned',
@@ -36,51 +36,52 @@ export function removal(it: Case): Judgement {
           isUnconfirmed: true,
         };
   }
-  return it.dryRun ? missing(it) : inferredRemoval(it);
+  return context.dryRun ? missing(context) : inferredRemoval(context);
 }
 
-function inferredRemoval(it: Case): Judgement {
-  const { place, difference } = it;
-  const isKnown = it.schema !== undefined || it.hasOnlyKnownFields === true;
+function inferredRemoval(context: DifferenceContext): Classification {
+  const { place, difference } = context;
+  const isKnown = context.schema !== undefined || context.hasOnlyKnownFields === true;
   // A server-side apply owns what it sent even if the server dropped it, and loses what someone removes.
   const isStillOwned = place.ownership.owners.length > 0 && !isInsideAtomic(place);
-  if (isStillOwned && isAppliers(it)) return dropped(it);
-  if (wasApplied(it) !== true) return uncertainIf(isBlank(place.expected) || !isKnown, missing(it));
-  const isNeverEdited = it.live.metadata.generation === 1 && difference.path[0] !== 'metadata';
-  if (isNeverEdited) return isKnown || isBuiltIn(it.live) ? dropped(it) : DISCARDED;
-  return { ...(isKnown || !mayBeUnknown(it) ? MANUAL : DISCARDED), isUnconfirmed: true };
+  if (isStillOwned && isOwnedByAppliers(context)) return dropped(context);
+  if (wasApplied(context) !== true)
+    return unconfirmedIf(isBlank(place.expected) || !isKnown, missing(context));
+  const isNeverEdited = context.live.metadata.generation === 1 && difference.path[0] !== 'metadata';
+  if (isNeverEdited) return isKnown || isBuiltIn(context.live) ? dropped(context) : DISCARDED;
+  return { ...(isKnown || !mayBeUnknown(context) ? MANUAL : DISCARDED), isUnconfirmed: true };
 }
 
 /** A removal leaves no record, so without a schema it looks just like a field that the server does not know. */
-function mayBeUnknown({ live, history, difference, place }: Case): boolean {
+function mayBeUnknown({ live, history, difference, place }: DifferenceContext): boolean {
   if (isBuiltIn(live) || history.isServerSide || difference.path[0] === 'metadata') return false;
   if (typeof difference.path.at(-1) === 'number') return false;
   return !place.above?.place.ownership.owners.some(isInteractive);
 }
 
 /** A controller that updates its object through a Go type leaves out the zeros, and no record of that. */
-function isOmittedByController(it: Case): boolean {
-  const { live, place, difference } = it;
+function isOmittedByController(context: DifferenceContext): boolean {
+  const { live, place, difference } = context;
   if (isBuiltIn(live) || difference.path[0] === 'metadata' || live.metadata.generation === 1) return false;
   // An empty map, as in `selfSigned: {}`, often picks one of several options.
   if (!isBlank(place.expected) || (isRecord(place.expected) && isEmpty(place.expected))) return false;
   const hasController = live.metadata.managedFields?.some(
     (entry) => entry.fieldsV1?.['f:status'] && !isInteractive(entry),
   );
-  return hasController === true && wasApplied(it) !== false;
+  return hasController === true && wasApplied(context) !== false;
 }
 
-function dropped({ live, place }: Case): Judgement {
+function dropped({ live, place }: DifferenceContext): Classification {
   if (isBlank(place.expected)) return isBuiltIn(live) ? DEFAULT : ADMISSION;
   return { ...DISCARDED, detail: 'the server drops it on every write' };
 }
 
 /** It was removed by hand, or has not been applied yet. */
-function missing(it: Case): Judgement {
-  const applied = wasApplied(it);
+function missing(context: DifferenceContext): Classification {
+  const applied = wasApplied(context);
   if (applied !== undefined) return applied ? MANUAL : PENDING;
-  const editors = it.place.above?.place.ownership;
-  return editors?.isAtomic && editors.owners.some((owner) => !it.history.appliers.includes(owner))
+  const editors = context.place.above?.place.ownership;
+  return editors?.isAtomic && editors.owners.some((owner) => !context.history.appliers.includes(owner))
     ? MANUAL
     : PENDING;
 }

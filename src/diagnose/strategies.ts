@@ -6,7 +6,7 @@ import { groupOf, type KubeObject } from '../object/types.ts';
 import { type Finding, STRATEGIES, type Strategy } from './finding.ts';
 import { isOmittedZero } from './zeros.ts';
 
-export interface Judged extends Omit<Finding, 'outOfSyncUnder'> {
+export interface Classified extends Omit<Finding, 'outOfSyncUnder'> {
   /** If the manifest leaves the field out, the server gives it a default. */
   hasDefault?: boolean;
 }
@@ -17,7 +17,7 @@ export function isCompiledIntoArgo(object: KubeObject): boolean {
 }
 
 /** `all` are the differences of the same object. */
-export function outOfSyncUnder(live: KubeObject, finding: Judged, all: Judged[]): Strategy[] {
+export function outOfSyncUnder(live: KubeObject, finding: Classified, all: Classified[]): Strategy[] {
   const { cause, path, expected, isReorder } = finding;
   if (
     isUnitDivisor(path, expected ?? undefined) &&
@@ -50,7 +50,7 @@ export function outOfSyncUnder(live: KubeObject, finding: Judged, all: Judged[])
 }
 
 /** Go prints an unset divisor as "0". That is not defaulting code, so Argo CD's own cannot put it back. */
-function forDivisor({ path, expected, live }: Judged, all: Judged[]): Strategy[] {
+function forDivisor({ path, expected, live }: Classified, all: Classified[]): Strategy[] {
   if (Number(expected ?? 0) !== Number(live)) return [...STRATEGIES];
   if (expected !== undefined) return [];
   const end = path.findIndex((step) => step === 'sources' || step === 'items') + 1;
@@ -67,7 +67,7 @@ function forDivisor({ path, expected, live }: Judged, all: Judged[]): Strategy[]
 }
 
 /** A three-way merge: it sees what the manifest mentions, and the whole of a list that it cannot merge. */
-function tripsClientSide(live: KubeObject, finding: Judged): boolean {
+function tripsClientSide(live: KubeObject, finding: Classified): boolean {
   const { cause, verdict, path, trail, expected } = finding;
   const isTyped = isCompiledIntoArgo(live);
   if (expected === undefined) {
@@ -83,12 +83,12 @@ function tripsClientSide(live: KubeObject, finding: Judged): boolean {
 }
 
 /** Argo CD reads a bare key in `data` as "", and a client-side apply leaves it out. */
-function isBareDataKey({ path, expected, live }: Judged): boolean {
+function isBareDataKey({ path, expected, live }: Classified): boolean {
   return path[0] === 'data' && live === undefined && (path.length > 1 || !isEmpty(expected));
 }
 
 /** A local imitation of the apply: atomic values are replaced, and only Argo CD's own defaulting code runs after. */
-function tripsServerSideApply(live: KubeObject, finding: Judged): boolean {
+function tripsServerSideApply(live: KubeObject, finding: Classified): boolean {
   const { cause, verdict, path, trail, expected, isInsideAtomic = false } = finding;
   if (cause !== 'ServerDefault') return isAsked(live, finding) || isInsideAtomic;
   if (verdict === 'foreign') return expected !== undefined;
@@ -101,7 +101,7 @@ function tripsServerSideApply(live: KubeObject, finding: Judged): boolean {
 }
 
 /** Like a divisor, these come from how Go prints a value. An admission policy's empty selectors are true defaults. */
-function comesFromPrinting(object: KubeObject, { path, live }: Judged): boolean {
+function comesFromPrinting(object: KubeObject, { path, live }: Classified): boolean {
   const field = String(path.at(-1));
   const isEmbeddedType =
     ['apiVersion', 'kind'].includes(field) &&
@@ -110,14 +110,14 @@ function comesFromPrinting(object: KubeObject, { path, live }: Judged): boolean 
 }
 
 /** A dry run of the apply: it shows all that the write itself does, and nothing of what others do afterwards. */
-function tripsServerSideDiff(live: KubeObject, finding: Judged): boolean {
+function tripsServerSideDiff(live: KubeObject, finding: Classified): boolean {
   const { verdict, cause, isInsideAtomic = false } = finding;
   if (verdict === 'default' || cause === 'ServerDefault') return false;
   return isAsked(live, finding) || isInsideAtomic;
 }
 
 /** Whether the value is still in the manifest once Argo CD has read it. */
-function isAsked(object: KubeObject, { path, expected, live }: Judged): boolean {
+function isAsked(object: KubeObject, { path, expected, live }: Classified): boolean {
   // A null merges into a map as an empty one does.
   if (expected === undefined || (expected === null && isRecord(live))) return false;
   // Argo CD keeps a role's empty rules, as a null.

@@ -12,7 +12,7 @@ export type Outcome =
   /** The answer says nothing about the manifest: the user lacks the verb, or a webhook is down. */
   | { is: 'unavailable'; why: string };
 
-export interface Trial {
+export interface ValidatedOutcome {
   outcome: Outcome;
   /** The server may have found a field that it does not know. */
   mayHaveUnknownFields: boolean;
@@ -36,14 +36,14 @@ export class DryRuns {
   }
 
   /** What the server would store in place of `live`: all of its defaults, and nothing that others have added. */
-  update(manifest: KubeObject, live: KubeObject, address: Address): Promise<Trial> {
+  update(manifest: KubeObject, live: KubeObject, address: Address): Promise<ValidatedOutcome> {
     const { name, resourceVersion } = live.metadata;
     // One empty entry turns off the tracking of owners, which is most of the server's work and of its answer.
     const body = withIdentity(manifest, { name, resourceVersion, managedFields: [{}] });
     return this.#strictly(address, { method: 'PUT', body });
   }
 
-  create(manifest: KubeObject, address: Address): Promise<Trial> {
+  create(manifest: KubeObject, address: Address): Promise<ValidatedOutcome> {
     const body = withIdentity(manifest, { name: address.name, managedFields: [{}] });
     return this.#strictly({ ...address, name: undefined }, { method: 'POST', body });
   }
@@ -67,7 +67,7 @@ export class DryRuns {
   }
 
   /** A manifest that passes strict validation needs no schema to rule out unknown fields. */
-  async #strictly(address: Address, write: Write): Promise<Trial> {
+  async #strictly(address: Address, write: Write): Promise<ValidatedOutcome> {
     const outcome = await this.#send(address, write, 'Strict');
     if (outcome.is === 'stored') return { outcome, mayHaveUnknownFields: false };
     const isStrictError = outcome.is === 'rejected' && outcome.isForUnknownField;

@@ -13,7 +13,7 @@ import { messageOf } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
 import { settingsFor } from './application.ts';
 import { StaleReadError } from './dry-runs.ts';
-import { Investigation, type Sources } from './investigate.ts';
+import { EvidenceCollector, type Sources } from './evidence.ts';
 
 const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
 const ATTEMPTS = 4;
@@ -114,19 +114,19 @@ export class Inspector {
     const { cluster } = this.#sources;
     const live = await (attempt === 1 ? cluster.readInBulk(manifest, address) : cluster.read(address));
     try {
-      const { findings, doubt } = await new Investigation(this.#sources, address, {
+      const { findings, caveat } = await new EvidenceCollector(this.#sources, address, {
         manifest,
         live,
         schema: this.#schemaInInput(manifest),
         autoscalers: this.#autoscalers,
         foreignManagers: this.#foreignManagers,
-      }).conclude();
+      }).collect();
       const status = findings.some(({ verdict }) => verdict === 'drift') ? 'Drifted' : 'InSync';
       return {
         status: live ? status : 'Missing',
         findings,
         settings: live && findings.some(needsFix) ? await settingsFor(live, cluster) : {},
-        caveat: isMasked(manifest) ? "its values are Argo CD's masks, and were not compared" : doubt,
+        caveat: isMasked(manifest) ? "its values are Argo CD's masks, and were not compared" : caveat,
       };
     } catch (error) {
       if (!(error instanceof StaleReadError) || attempt === ATTEMPTS) throw error;

@@ -1,3 +1,4 @@
+import { kindName } from '../object/keys.ts';
 import { groupOf } from '../object/types.ts';
 
 const BUILT_IN_GROUPS = new Set([
@@ -16,5 +17,5 @@ export function isBuiltIn({ apiVersion }: { apiVersion: string }): boolean {
 
 /** As in `Deployment.apps` and `Service`. */
 export function groupKindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
-  return [kind, groupOf(apiVersion)].filter(Boolean).join('.');
+  return kindName({ kind, group: groupOf(apiVersion) });
 }

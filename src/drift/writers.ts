@@ -28,7 +28,7 @@ export const DEPLOYMENT_TOOLS: DeploymentTool[] = [
 export type PathPattern = (string | RegExp)[];
 
 /** What one writer may set without that being drift. */
-export interface Remit {
+export interface Writer {
   name: string;
   /** If omitted, the path alone identifies the writer. */
   managers?: RegExp;
@@ -63,7 +63,7 @@ export const CA_INJECTION =
   /^(cert-manager\.io\/inject-(ca-from(-secret)?|apiserver-ca)|service\.(alpha|beta)\.openshift\.io\/inject-cabundle)$/;
 
 /** Where tools keep their own records. */
-export const BOOKKEEPING: Remit[] = [
+export const BOOKKEEPING: Writer[] = [
   {
     name: 'kubectl',
     paths: [mark('kubectl.kubernetes.io/last-applied-configuration'), mark(/^applyset\.kubernetes\.io\//)],
@@ -81,7 +81,7 @@ export const BOOKKEEPING: Remit[] = [
   },
 ];
 
-export const CONTROLLERS: Remit[] = [
+export const CONTROLLERS: Writer[] = [
   {
     name: 'a rollout restart',
     kinds: WORKLOADS,

@@ -53,7 +53,7 @@ export function explainOutOfSync(subject: Subject): Verdict {
   const { findings, unexplained } = diagnose({ ...evidenceOf(subject, target), argo });
   const held: Reason[] = [
     ...findings
-      .filter(({ isHeld }) => !live || isHeld)
+      .filter(({ isInArgoDiff }) => !live || isInArgoDiff)
       .map((it) => withClearedMap(it, target, predictedLive)),
     ...unexplained.map(unexplainedReason),
   ];
@@ -65,7 +65,7 @@ export function explainOutOfSync(subject: Subject): Verdict {
       reasons.length > 0
         ? reasons.map((it) => withLastAttempt(it, subject, target)).sort(byGravity)
         : [noDifference()],
-    others: findings.filter(({ isHeld }) => live && !isHeld),
+    others: findings.filter(({ isInArgoDiff }) => live && !isInArgoDiff),
   };
 }
 

@@ -157,7 +157,7 @@ describe('causes', () => {
       predictedLive: widget({ image: 'a', extra: 1, odd: 1 }),
     };
     const { findings, unexplained } = diagnose({ manifest: widget({ image: 'a' }), live, argo });
-    expect(findings.filter(({ isHeld }) => isHeld)).toMatchObject([{ path: ['spec', 'image'] }]);
+    expect(findings.filter(({ isInArgoDiff }) => isInArgoDiff)).toMatchObject([{ path: ['spec', 'image'] }]);
     expect(unexplained).toMatchObject([{ path: ['spec', 'odd'] }]);
   });
 });

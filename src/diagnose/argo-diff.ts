@@ -6,7 +6,7 @@ import type { Evidence, Finding } from './finding.ts';
 import { LAST_APPLIED } from './history.ts';
 import { trailsOfNulls } from './nulls.ts';
 
-export function withHeld(
+export function withArgoDiff(
   findings: Finding[],
   live: KubeObject,
   { normalizedLive, predictedLive }: NonNullable<Evidence['argo']>,
@@ -37,7 +37,7 @@ export function withHeld(
   return {
     findings: findings.map((finding) => ({
       ...finding,
-      isHeld: isAboutField(finding) ? held.some((it) => overlaps(it, finding)) : true,
+      isInArgoDiff: isAboutField(finding) ? held.some((it) => overlaps(it, finding)) : true,
     })),
     unexplained: held.filter(
       (it) => !findings.some((finding) => finding.path.length > 0 && overlaps(it, finding)),

@@ -15,13 +15,13 @@ export interface Sources {
   dryRuns: DryRuns;
 }
 
-export interface Conclusion {
+export interface Diagnosed {
   findings: Finding[];
   /** Why some of them are unconfirmed. */
-  doubt?: string;
+  caveat?: string;
 }
 
-export class Investigation {
+export class EvidenceCollector {
   readonly #sources: Sources;
   readonly #address: Address;
   /** The schema comes from a CRD in the input, which the server may not have yet. */
@@ -37,7 +37,7 @@ export class Investigation {
     this.#findings = diagnose(evidence).findings;
   }
 
-  async conclude(): Promise<Conclusion> {
+  async collect(): Promise<Diagnosed> {
     const { manifest, live } = this.#evidence;
     if (live && !isBuiltIn(live) && this.#has(({ path }) => path[0] !== 'metadata')) await this.#addSchema();
     if (this.#has(({ cause, path }) => cause === 'ManualEdit' && path.at(-1) === 'replicas')) {
@@ -47,18 +47,18 @@ export class Investigation {
     // Most objects end here: they differ from their manifests only by defaults that are known.
     if (!this.#has(isWorthDryRun)) return { findings: this.#findings };
 
-    const why = isMasked(manifest) ? 'masked values cannot be tried out' : await this.#tryOut();
+    const why = isMasked(manifest) ? 'masked values cannot be tried out' : await this.#dryRun();
     if (why === undefined) return { findings: this.#findings };
     // Only a dry run could tell whether the server would take a pending change.
     const findings = this.#findings.map((it) =>
       it.cause === 'PendingChange' && it.verdict === 'drift' ? { ...it, isUnconfirmed: true } : it,
     );
-    const isInDoubt = findings.some(({ isUnconfirmed }) => isUnconfirmed);
-    return { findings, doubt: isInDoubt ? safeMessage(manifest, why, live) : undefined };
+    const hasUnconfirmed = findings.some(({ isUnconfirmed }) => isUnconfirmed);
+    return { findings, caveat: hasUnconfirmed ? safeMessage(manifest, why, live) : undefined };
   }
 
   /** Says why, if the server gave no answer about the manifest. */
-  async #tryOut(): Promise<string | undefined> {
+  async #dryRun(): Promise<string | undefined> {
     const { manifest, live } = this.#evidence;
     const { dryRuns } = this.#sources;
     const { outcome, mayHaveUnknownFields } = await (live
