@@ -1,5 +1,5 @@
-import { buildKustomization } from '../manifests/kustomize.ts';
 import { type Document, splitDocuments } from '../manifests/documents.ts';
+import { buildKustomization } from '../manifests/kustomize.ts';
 import { type Manifest, parseManifests } from '../manifests/parse.ts';
 import { readSources } from '../manifests/sources.ts';
 import type { InputFlags } from './shared-options.ts';
@@ -14,7 +14,7 @@ export async function readInput(flags: InputFlags, wanted?: (kind: string) => bo
   const documents =
     flags.kustomize === undefined
       ? await readDocuments(flags.filename ?? [])
-      : splitDocuments(await buildKustomization(flags.kustomize));
+      : splitDocuments(buildKustomization(flags.kustomize));
   return { documents, manifests: parseManifests(documents, wanted) };
 }
 

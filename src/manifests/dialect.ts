@@ -4,7 +4,7 @@ import { ValueBudget } from './limits.ts';
 import { DialectError, MERGE_TAG, NodeListener } from './nodes.ts';
 import { RESOLVERS, resolveTagged } from './scalars.ts';
 
-/** Starts as no number does, and is too long for `false` or `null` or starts as no keyword does. */
+/** Surely a string: it starts with a letter, and is longer than any keyword or has no keyword's first letter. */
 const PLAIN_WORD = /^([A-Za-z].{5}|[a-eg-mp-su-x])/;
 /** kubectl takes these for line breaks, where editors and YAML 1.2 take them for text. */
 const OLD_LINE_BREAK = /[\x85\u2028\u2029]/;
@@ -21,7 +21,7 @@ const PLAIN_SCALARS = Object.entries(RESOLVERS).map(([name, resolve]) => plainSc
 
 const READ_SCHEMA = new Schema({
   implicit: [
-    // Nearly every scalar is a word, and is spared the other patterns.
+    // Nearly every scalar is a word, so testing for that first skips the slower patterns.
     new Type('word', { kind: 'scalar', resolve: (text: string) => PLAIN_WORD.test(text) }),
     ...PLAIN_SCALARS,
     new Type(MERGE_TAG, { kind: 'scalar', resolve: (text) => text === '<<' }),
@@ -62,7 +62,7 @@ export interface ParsedYaml {
 
 /** Reads the text between two `---` lines. */
 export function parseYamlDocument(text: string, budget = new ValueBudget()): ParsedYaml {
-  budget.foresee(text);
+  budget.precheck(text);
   const nodes = new NodeListener(text, budget);
   const options: LoadOptions & { maxTotalMergeKeys: number } = {
     schema: READ_SCHEMA,

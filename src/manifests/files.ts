@@ -24,7 +24,7 @@ export function isHidden(path: string): boolean {
   return basename(path).startsWith('.');
 }
 
-/** Hidden folders and hidden broken links are tools' own: `.git`, or an editor's lock. */
+/** Hidden folders and hidden broken links belong to tools: `.git`, or an editor's lock file. */
 function mayHoldManifests(path: string): boolean {
   const hasExtension = /\.(ya?ml|json)$/i.test(path);
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -52,6 +52,9 @@ function statOf(path: string): Stats {
   try {
     return statSync(path);
   } catch (error) {
-    throw new Error(`cannot read ${path}: ${messageOf(error)}`, { cause: error });
+    const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    throw new Error(`cannot read ${path}: ${isMissing ? 'no such file or folder' : messageOf(error)}`, {
+      cause: error,
+    });
   }
 }

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { messageOf } from '../object/text.ts';
 import { MAX_INPUT_MIB } from './limits.ts';
 import type { Source } from './sources.ts';
@@ -9,8 +10,7 @@ const BUILDERS = [
 ] as const;
 
 /** What the user's own kubectl or kustomize builds from a folder. */
-export async function buildKustomization(folder: string): Promise<Source> {
-  const { spawnSync } = await import('node:child_process');
+export function buildKustomization(folder: string): Source {
   for (const [program, verb] of BUILDERS) {
     const { error, status, stdout } = spawnSync(program, [verb, '--', folder], {
       stdio: ['ignore', 'pipe', 'inherit'],

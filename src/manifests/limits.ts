@@ -18,7 +18,7 @@ export class ValueBudget {
    * Refuses a YAML document with too many commas and dashes, before the parser builds a value for each.
    * Those in strings count too, but no object that a cluster stores has room for that many.
    */
-  foresee(text: string): void {
+  precheck(text: string): void {
     if (text.length <= MAX_VALUES) return;
     const separator = /,|- /g;
     let items = 0;

@@ -1,4 +1,4 @@
-// Watches js-yaml build each node, for the places where it and kubectl part ways.
+// Checks each node as js-yaml builds it, for the forms that js-yaml and kubectl read differently.
 import type { EventType, State } from 'js-yaml';
 import { isRecord } from '../object/path.ts';
 import type { ValueBudget } from './limits.ts';
@@ -7,8 +7,10 @@ export const MERGE_TAG = 'tag:yaml.org,2002:merge';
 
 /** What follows a key. After a closing quote, as in JSON, the colon needs no space. */
 const KEY_END = /(?<=["'])[ \t]*:|\s*:[\s,[\]{}]/y;
-const COLON_WITHOUT_SPACE = /(?<!["'])[ \t]*:\S/y;
-const QUESTION_MARK_IN_FLOW = /(?<=[[{,]\s*)\?/y;
+const COLON_WITHOUT_SPACE = /[ \t]*:\S/y;
+/** A node may start with a tag and an anchor. */
+const OPENING_QUOTE = /([!&]\S*\s+){0,2}["']/y;
+const INDICATOR_IN_FLOW = /(?<=[[{,]\s*)(\?|([!&]\S*\s+){1,2}[?:])/y;
 const ESCAPED_BREAK_BEFORE_EMPTY_LINE = /(?<!\\)(\\\\)*\\\r?\n[ \t]*\r?\n/;
 /** A `-` with nothing after it, and the `-` of the next item. The groups are what stands before each. */
 const EMPTY_ITEM = /^( *(?:- +){0,100})-(?=(?:[ \t]*(?:#.*)?\r?\n)+( *)-(?!\S))/gm;
@@ -68,13 +70,14 @@ export class NodeListener {
 
   #close(state: ParserState): void {
     const value: unknown = state.result;
-    // A long block of text is a chain of its lines, at twice the size, until a search joins them.
+    // V8 keeps a long block scalar as a rope of its lines, at twice the size. A search flattens it.
     if (typeof value === 'string' && value.length > 1024) value.search(/^/);
     const isKey = matchesAt(KEY_END, state.input, state.position);
     if (state.anchor !== null) this.hasAnchors = true;
     if (!isKey) this.#budget.spend(1);
     if (Array.isArray(value) && value.includes(null)) this.#hasNullItems = true;
-    const problem = (isKey ? keyProblem(state) : valueProblem(state)) ?? stringProblem(state, this.#start);
+    const start = this.#start;
+    const problem = (isKey ? keyProblem(state, start) : valueProblem(state)) ?? stringProblem(state, start);
     if (problem) throw new DialectError(state.position - 1, problem);
     if (this.#open) closeChild(this.#open, { value, isKey, isMerge: isKey && state.tag === MERGE_TAG });
   }
@@ -91,9 +94,10 @@ function matchesAt(pattern: RegExp, input: string, position: number): boolean {
   return pattern.test(input);
 }
 
-function keyProblem(state: ParserState): string | undefined {
+function keyProblem(state: ParserState, start: number): string | undefined {
   const key: unknown = state.result;
-  if (matchesAt(COLON_WITHOUT_SPACE, state.input, state.position)) {
+  const { input, position } = state;
+  if (matchesAt(COLON_WITHOUT_SPACE, input, position) && !matchesAt(OPENING_QUOTE, input, start)) {
     return 'kubectl takes this colon for part of the key; put a space after it';
   }
   if (typeof key === 'object') return 'a key is null, a list or a map; put it in quotes';
@@ -116,8 +120,8 @@ function valueProblem(state: ParserState): string | undefined {
 
 function stringProblem({ input, position, kind, result }: ParserState, start: number): string | undefined {
   if (typeof result !== 'string') return undefined;
-  if (result.startsWith('?') && matchesAt(QUESTION_MARK_IN_FLOW, input, start)) {
-    return 'kubectl takes this ? for the start of a key; put the text in quotes';
+  if (/^[?:]/.test(result) && matchesAt(INDICATOR_IN_FLOW, input, start)) {
+    return `kubectl takes this ${result.charAt(0)} for YAML syntax; put the text in quotes`;
   }
   if (result === '' && kind === 'scalar' && /^(~|null)$/i.test(input.slice(start, position))) {
     return 'put this value on the line of its tag';

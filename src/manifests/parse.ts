@@ -7,12 +7,10 @@ import { expandedSize } from './expansion.ts';
 import { MAX_ALIAS_GROWTH_MIB, ValueBudget } from './limits.ts';
 import { DialectError } from './nodes.ts';
 
-export type { Document };
-
 export interface Manifest {
   object: KubeObject;
   document: Document;
-  /** Where the object is in its document: nowhere deeper, unless it is an item of a `List`. */
+  /** The object's path in its document. It is empty unless the object is an item of a list. */
   at: Path;
 }
 
@@ -42,7 +40,7 @@ export function parseManifests(documents: Document[], wanted: Wanted = () => tru
       if (growth <= MAX_ALIAS_GROWTH_MIB * 2 ** 20) return value;
       throw new Error(`aliases add more than the limit of ${MAX_ALIAS_GROWTH_MIB} MiB`);
     } catch (error) {
-      throw placed(error, document);
+      throw withLocation(error, document);
     }
   };
   return documents.flatMap((document) => objectsIn(valueOf(document), document, [], wanted));
@@ -56,7 +54,7 @@ const PASTING_MISTAKES: [RegExp, string][] = [
 ];
 
 /** The parser quotes the text that it stumbles on, which may be a Secret's value. So no cause is kept. */
-function placed(error: unknown, { file, line, text }: Document): Error {
+function withLocation(error: unknown, { file, line, text }: Document): Error {
   if (error instanceof YAMLException) {
     const cause = error.reason.replace(/\s*(["!]|: ).*/s, '');
     const [, hint = ''] = PASTING_MISTAKES.find(([pattern]) => pattern.test(text)) ?? [];
