@@ -2,14 +2,15 @@ import pLimit from 'p-limit';
 import { Cluster } from '../diff/cluster.ts';
 import { DryRuns } from '../diff/dry-runs.ts';
 import { ignoreDifferences } from '../diff/ignore-differences.ts';
-import { type Inspection, Inspector, needsFix, withSafeCures } from '../diff/inspect.ts';
+import { type Inspection, Inspector, withSafeCures } from '../diff/inspect.ts';
 import { jsonReport } from '../diff/json-report.ts';
-import { exitCodeOf, nameOf } from '../diff/summary.ts';
-import { caveats, textReport } from '../diff/text-report.ts';
+import { exitCodeOf } from '../diff/summary.ts';
+import { caveats, textReport, warningsBesideFix } from '../diff/text-report.ts';
 import { KubeClient } from '../kube/client.ts';
 import { Connection } from '../kube/connection.ts';
 import { type ClusterFlags, defaultNamespace, loadKubeConfig } from '../kube/kubeconfig.ts';
-import type { Document, Manifest } from '../manifests/parse.ts';
+import type { Document } from '../manifests/documents.ts';
+import type { Manifest } from '../manifests/parse.ts';
 import { readInput } from './input.ts';
 import type { InputFlags } from './shared-options.ts';
 import { paint, showProgress } from './terminal.ts';
@@ -76,21 +77,7 @@ async function outputOf(flags: DiffFlags, documents: Document[], inspections: In
   if (flags.output === 'json') return jsonReport(inspections);
   if (flags.output === 'text') return textReport(inspections, flags.all ?? false, paint);
 
-  // A fix has no room for verdicts, so what decides the exit code is told beside it.
-  for (const inspection of inspections) {
-    const { status, reason, findings } = inspection;
-    if (status === 'Error') warn(`${nameOf(inspection)} could not be checked: ${reason ?? ''}`);
-    const causes = new Set(
-      findings.filter((it) => it.verdict === 'drift' && !needsFix(it)).map(({ cause }) => cause),
-    );
-    if (causes.size > 0) {
-      warn(`${nameOf(inspection)} has real drift (${[...causes].join(', ')}), which this fix does not hide`);
-    }
-    if (findings.some((it) => needsFix(it) && it.isUnconfirmed)) {
-      warn(`${nameOf(inspection)} has unconfirmed differences, which this fix leaves alone`);
-    }
-  }
-  caveats(inspections).forEach(warn);
+  [...inspections.flatMap(warningsBesideFix), ...caveats(inspections)].forEach(warn);
   if (flags.output === 'ignore-differences') return ignoreDifferences(inspections);
   return (await import('../diff/fixed-manifests.ts')).fixedManifests(documents, inspections, warn);
 }

@@ -32,9 +32,18 @@ export function addition(context: DifferenceContext): Classification {
 
   const controller = controllerOf(place, context);
   if (controller) return { verdict: 'foreign', cause: 'ControllerOwned', detail: controller };
-  if (!isOwnedByAppliers(context))
-    return unconfirmedIf(isInsideAtomic(place) && !context.dryRun && !canPredict(context), MANUAL);
+  if (!isOwnedByAppliers(context)) return unconfirmedIf(mayBeDefault(context), MANUAL);
   return appliersAddition(context);
+}
+
+/** Whoever edits an atomic value owns all of it, the server's defaults included. */
+function mayBeDefault(context: DifferenceContext): boolean {
+  const { place, difference, dryRun } = context;
+  const field = difference.path.at(-1);
+  if (!isInsideAtomic(place) || dryRun || canPredict(context) || typeof field !== 'string') return false;
+  // Every item of a list gets the same defaults.
+  const items = place.above?.place.above?.place.live;
+  return !Array.isArray(items) || items.every((item) => valueAt(item, [field]) !== undefined);
 }
 
 export function isAllocated({ live, difference: { path } }: DifferenceContext): boolean {
@@ -51,13 +60,13 @@ export function allocation(context: DifferenceContext): Classification {
     : { verdict: 'foreign', cause: 'ServerDefault', detail: 'allocated' };
 }
 
-/** No one else wrote it, so the server added it or an earlier manifest left it. */
+/** Only the appliers own it, so the server added it or an earlier manifest left it. */
 function appliersAddition(context: DifferenceContext): Classification {
   const { place, difference, live, history } = context;
   const { owners } = place.ownership;
   const field = difference.path.at(-1);
   if (place.isBuiltIn && (field === 'serviceAccountName' || field === 'serviceAccount')) {
-    return addedAccount(context);
+    return addedServiceAccount(context);
   }
   if (isScaled(context)) return SCALED;
   if (owners.length === 0) {
@@ -74,13 +83,16 @@ function appliersAddition(context: DifferenceContext): Classification {
   return applied ? filledIn(context) : PENDING;
 }
 
-/** The two fields refill each other, so dropping one from a manifest never clears it. Admission gives a Pod both. */
-function addedAccount({ manifest, place }: DifferenceContext): Classification {
+/**
+ * The server copies `serviceAccount` and `serviceAccountName` into each other, so dropping one from a manifest never
+ * clears it. Admission gives a Pod both.
+ */
+function addedServiceAccount({ manifest, place }: DifferenceContext): Classification {
   const wanted = textAt(manifest, ['spec', 'serviceAccountName']) ?? 'default';
   return manifest.kind === 'Pod' && place.live === wanted ? DEFAULT : PENDING;
 }
 
-/** A tool such as Helm is credited with the defaults too, and keeps no record of its manifest on the object. */
+/** A tool such as Helm owns the defaults of what it writes too, and keeps no record of its manifest on the object. */
 function unrecordedAddition(context: DifferenceContext): Classification {
   // The default follows the tag of the first image, and stays when the tag changes.
   if (context.difference.path.at(-1) === 'imagePullPolicy' && context.place.live !== 'Never') {

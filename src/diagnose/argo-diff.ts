@@ -1,50 +1,43 @@
-// Lays Argo CD's own comparison over the findings.
+// Matches the findings with Argo CD's own diff of the object.
 import { type Difference, differingPlaces, located } from '../drift/compare.ts';
-import { type Path, startsWith, valueAt } from '../object/path.ts';
+import { formatPath } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
-import type { Evidence, Finding } from './finding.ts';
+import type { Diagnosis, Evidence, Finding } from './finding.ts';
 import { LAST_APPLIED } from './history.ts';
-import { trailsOfNulls } from './nulls.ts';
+import { nullsOf } from './nulls.ts';
 
 export function withArgoDiff(
   findings: Finding[],
   live: KubeObject,
   { normalizedLive, predictedLive }: NonNullable<Evidence['argo']>,
-): { findings: Finding[]; unexplained: Difference[] } {
+): Diagnosis {
   const { managedFields } = live.metadata;
   const places = differingPlaces({
     expected: predictedLive,
     live: { ...normalizedLive, metadata: { ...normalizedLive.metadata, managedFields } },
   });
-  const nulls = trailsOfNulls(predictedLive, normalizedLive)
-    .map((trail) => ({
-      trail,
-      path: trail.map((step) => step.live),
-      expected: null,
-      live: undefined,
-      manager: undefined,
-    }))
-    .filter(({ path }) => valueAt(normalizedLive, path) === undefined);
-  const held = [...places.map(located), ...nulls]
+  const droppedNulls = nullsOf(predictedLive, normalizedLive).filter((it) => it.live === undefined);
+  const argoDiff = [...places.map(located), ...droppedNulls]
     .filter(({ path }) => path[2] !== LAST_APPLIED)
     .map((difference): Difference => ({ ...difference, verdict: 'drift' }));
 
-  const overlaps = (one: Difference, other: Difference): boolean =>
-    one.isReorder || other.isReorder
-      ? one.isReorder === other.isReorder && isSamePath(one.path, other.path)
-      : startsWith(one.path, other.path) || startsWith(other.path, one.path);
-  const isAboutField = ({ cause, path }: Finding): boolean => path.length > 0 && cause !== 'SyncRefused';
+  const isShown = overlapsOneOf(argoDiff);
+  const isExplained = overlapsOneOf(findings.filter(({ path }) => path.length > 0));
   return {
-    findings: findings.map((finding) => ({
-      ...finding,
-      isInArgoDiff: isAboutField(finding) ? held.some((it) => overlaps(it, finding)) : true,
+    findings: findings.map((it) => ({
+      ...it,
+      isInArgoDiff: it.path.length === 0 || it.cause === 'SyncRefused' || isShown(it),
     })),
-    unexplained: held.filter(
-      (it) => !findings.some((finding) => finding.path.length > 0 && overlaps(it, finding)),
-    ),
+    unexplained: argoDiff.filter((it) => !isExplained(it)),
   };
 }
 
-function isSamePath(one: Path, other: Path): boolean {
-  return one.length === other.length && startsWith(one, other);
+/** Two differences overlap if one lies at or inside the other. A reorder overlaps only a reorder of the same list. */
+function overlapsOneOf(differences: Difference[]): (difference: Difference) => boolean {
+  const ownKey = ({ path, isReorder }: Difference): string => formatPath(path) + (isReorder ? ' order' : '');
+  const keysAround = (it: Difference): string[] =>
+    it.isReorder ? [ownKey(it)] : it.path.map((_, index) => formatPath(it.path.slice(0, index + 1)));
+  const own = new Set(differences.map(ownKey));
+  const around = new Set(differences.flatMap(keysAround));
+  return (it) => around.has(ownKey(it)) || keysAround(it).some((key) => own.has(key));
 }

@@ -20,7 +20,7 @@ export interface ObjectContext extends Evidence {
   history: History;
 }
 
-/** The tool whose record this label or annotation is. */
+/** The tool that keeps its own records in this label or annotation. */
 export function bookkeeperOf(place: Place, { live }: ObjectContext): string | undefined {
   return writerIn(BOOKKEEPING, place, live)?.name;
 }
@@ -77,7 +77,7 @@ function scales(autoscaler: KubeObject, target: KubeObject, replicas: unknown): 
   const isTarget =
     textAt(reference, ['name']) === target.metadata.name &&
     (textAt(reference, ['kind']) ?? 'Deployment') === target.kind &&
-    (metadata.namespace ?? target.metadata.namespace) === target.metadata.namespace;
+    (metadata.namespace || target.metadata.namespace) === target.metadata.namespace;
   // A plain HPA never scales to zero, and stops working when someone else does.
   const reachesZero =
     kind === 'ScaledObject' ||

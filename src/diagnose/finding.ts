@@ -27,6 +27,7 @@ export interface Evidence {
   manifest: KubeObject;
   /** With its `managedFields`. Nothing, if the object is missing. */
   live: KubeObject | undefined;
+  isNamespaceMissing?: boolean;
   schema?: Schema;
   /** What the server would store for the manifest, from a dry run. */
   dryRun?: KubeObject;
@@ -73,7 +74,7 @@ export interface Finding extends Difference {
   isUnconfirmed?: boolean;
   /** `expected` and `live` are confidential, and have been replaced. */
   isRedacted?: boolean;
-  /** Argo CD holds it against the object. Set only where `Evidence.argo` is given. */
+  /** Argo CD's own diff shows it. Set only where `Evidence.argo` is given. */
   isInArgoDiff?: boolean;
   /** The strategies under which Argo CD is expected to show it as OutOfSync, if no rule ignores it. */
   outOfSyncUnder: Strategy[];
@@ -81,7 +82,7 @@ export interface Finding extends Difference {
 
 export interface Diagnosis {
   findings: Finding[];
-  /** What Argo CD holds against the object, and no finding accounts for. It is safe to print. */
+  /** What Argo CD's own diff shows and no finding accounts for. It is safe to print. */
   unexplained: Difference[];
 }
 

@@ -11,7 +11,7 @@ import { withStringDataFolded } from './secrets.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-/** Argo CD reconciles RBAC objects under the name of its program. */
+/** Argo CD writes RBAC objects as the manager `argocd`, and not under its usual name. */
 export const TOOL_MANAGERS = new Set([...DEPLOYMENT_TOOLS.flatMap(({ managers }) => managers), 'argocd']);
 const KUBECTL_APPLY = /^kubectl(-client-side-apply|-create|-last-applied)?$/;
 

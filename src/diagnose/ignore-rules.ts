@@ -1,4 +1,5 @@
 // An Application's `ignoreDifferences`, as narrow as they can be.
+import { groupKindOf } from '../drift/built-in.ts';
 import { isEmpty } from '../drift/values.ts';
 import { groupBy } from '../object/group.ts';
 import { toJson } from '../object/json.ts';
@@ -25,7 +26,7 @@ export interface RuleSubject {
 
 /** One rule for each kind where that hides nothing more, and else one for each object. */
 export function ignoreRules(subjects: RuleSubject[]): IgnoreRule[] {
-  const kinds = groupBy(subjects, ({ object }) => `${object.kind}.${groupOf(object.apiVersion)}`);
+  const kinds = groupBy(subjects, ({ object }) => groupKindOf(object));
   return [...kinds.values()].flatMap(rulesOfKind);
 }
 

@@ -1,15 +1,21 @@
 // A template that renders nothing leaves a bare key. To the server and the drift engine, its null is
 // an absent value. To Argo CD it is a value, and one that the live object will never have.
+import type { Difference } from '../drift/compare.ts';
 import { pairItems } from '../drift/lists.ts';
 import type { TrailStep } from '../drift/places.ts';
 import { isRecord, valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 
-/** Where the manifest has a null, in a map that the live object has too. */
-export function trailsOfNulls(manifest: KubeObject, live: KubeObject): TrailStep[][] {
+type Null = Pick<Difference, 'path' | 'trail' | 'expected' | 'live' | 'manager'>;
+
+/** The nulls of the manifest, in maps that the live object has too. */
+export function nullsOf(manifest: KubeObject, live: KubeObject): Null[] {
   const { labels, annotations, finalizers, ownerReferences } = manifest.metadata;
   const metadata = { labels, annotations, finalizers, ownerReferences };
-  return trailsIn({ ...manifest, status: undefined, metadata }, live, []);
+  return trailsIn({ ...manifest, status: undefined, metadata }, live, []).map((trail) => {
+    const path = trail.map((step) => step.live);
+    return { path, trail, expected: null, live: valueAt(live, path), manager: undefined };
+  });
 }
 
 function hasNull(value: unknown): boolean {

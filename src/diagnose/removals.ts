@@ -16,7 +16,7 @@ import {
   unconfirmedIf,
   wasApplied,
 } from './classification.ts';
-import { isOmittedZero } from './zeros.ts';
+import { isOmittedString, isOmittedZero } from './zeros.ts';
 
 export function removal(context: DifferenceContext): Classification {
   const { place, difference } = context;
@@ -39,14 +39,17 @@ export function removal(context: DifferenceContext): Classification {
   return context.dryRun ? missing(context) : inferredRemoval(context);
 }
 
+/** Without a dry run, ownership and the last applied manifest must tell what became of the value. */
 function inferredRemoval(context: DifferenceContext): Classification {
   const { place, difference } = context;
+  if (place.isBuiltIn && isOmittedString(place)) return DEFAULT;
   const isKnown = context.schema !== undefined || context.hasOnlyKnownFields === true;
   // A server-side apply owns what it sent even if the server dropped it, and loses what someone removes.
   const isStillOwned = place.ownership.owners.length > 0 && !isInsideAtomic(place);
   if (isStillOwned && isOwnedByAppliers(context)) return dropped(context);
-  if (wasApplied(context) !== true)
+  if (wasApplied(context) !== true) {
     return unconfirmedIf(isBlank(place.expected) || !isKnown, missing(context));
+  }
   const isNeverEdited = context.live.metadata.generation === 1 && difference.path[0] !== 'metadata';
   if (isNeverEdited) return isKnown || isBuiltIn(context.live) ? dropped(context) : DISCARDED;
   return { ...(isKnown || !mayBeUnknown(context) ? MANUAL : DISCARDED), isUnconfirmed: true };
@@ -71,6 +74,7 @@ function isOmittedByController(context: DifferenceContext): boolean {
   return hasController === true && wasApplied(context) !== false;
 }
 
+/** The write itself drops the value. */
 function dropped({ live, place }: DifferenceContext): Classification {
   if (isBlank(place.expected)) return isBuiltIn(live) ? DEFAULT : ADMISSION;
   return { ...DISCARDED, detail: 'the server drops it on every write' };

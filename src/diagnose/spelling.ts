@@ -28,9 +28,10 @@ export function isRespelled({ expected, live, schema, isBuiltIn }: Place, path: 
     const nanos = quantityNanos(expected);
     if (nanos !== undefined) return nanos === quantityNanos(live);
   }
-  // No built-in kind holds a Go duration, and a variable's value is text to whoever reads it.
-  const mayBeDuration = !isBuiltIn && !path.includes('env') && GO_DURATION.test(live);
-  return mayBeDuration && durationSeconds(expected) === durationSeconds(live);
+  // No built-in kind holds a Go duration, and an environment variable's value is plain text.
+  if (isBuiltIn || path.includes('env') || !GO_DURATION.test(live)) return false;
+  const seconds = durationSeconds(expected);
+  return seconds !== undefined && seconds === durationSeconds(live);
 }
 
 /** The server decodes base64 and encodes it again, without the line breaks that `base64` and block scalars add. */

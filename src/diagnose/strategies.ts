@@ -9,6 +9,8 @@ import { isOmittedZero } from './zeros.ts';
 export interface Classified extends Omit<Finding, 'outOfSyncUnder'> {
   /** If the manifest leaves the field out, the server gives it a default. */
   hasDefault?: boolean;
+  /** The path of the atomic list or map that it is in. */
+  atomicValue?: string;
 }
 
 /** Argo CD has the Go types and the defaulting code of the built-in kinds, but for these two groups. */
@@ -26,7 +28,7 @@ export function outOfSyncUnder(live: KubeObject, finding: Classified, all: Class
   ) {
     return forDivisor(finding, all);
   }
-  // These two refill each other in Argo CD's prediction, as they do on the server.
+  // Argo CD's prediction copies each of these two fields into the other, as the server does.
   if (
     expected === undefined &&
     /^serviceAccount(Name)?$/.test(String(path.at(-1))) &&
@@ -49,7 +51,7 @@ export function outOfSyncUnder(live: KubeObject, finding: Classified, all: Class
   return STRATEGIES.filter((strategy) => tripped[strategy]);
 }
 
-/** Go prints an unset divisor as "0". That is not defaulting code, so Argo CD's own cannot put it back. */
+/** Go serializes an unset divisor as "0". That is no default, so Argo CD's defaulting code does not predict it. */
 function forDivisor({ path, expected, live }: Classified, all: Classified[]): Strategy[] {
   if (Number(expected ?? 0) !== Number(live)) return [...STRATEGIES];
   if (expected !== undefined) return [];
@@ -97,11 +99,11 @@ function tripsServerSideApply(live: KubeObject, finding: Classified): boolean {
     const isKey = Object.hasOwn(trail.at(-2)?.key ?? {}, path.at(-1) ?? '');
     return isAsked(live, finding) || isInsideAtomic || isKey;
   }
-  return isInsideAtomic && expected === undefined && comesFromPrinting(live, finding);
+  return isInsideAtomic && expected === undefined && comesFromSerialization(live, finding);
 }
 
-/** Like a divisor, these come from how Go prints a value. An admission policy's empty selectors are true defaults. */
-function comesFromPrinting(object: KubeObject, { path, live }: Classified): boolean {
+/** Like a divisor, these come from Go's serialization. An admission policy's empty selectors are true defaults. */
+function comesFromSerialization(object: KubeObject, { path, live }: Classified): boolean {
   const field = String(path.at(-1));
   const isEmbeddedType =
     ['apiVersion', 'kind'].includes(field) &&

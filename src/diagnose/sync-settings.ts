@@ -1,9 +1,9 @@
-import { listAt } from '../object/path.ts';
+import { listAt, textAt } from '../object/path.ts';
 import type { KubeObject, Metadata } from '../object/types.ts';
 import type { SyncSettings } from './cures.ts';
 
 export function optionsOf({ annotations }: Metadata, name: 'sync-options' | 'compare-options'): string[] {
-  const options = (annotations?.[`argocd.argoproj.io/${name}`] ?? '').split(',');
+  const options = (textAt(annotations, [`argocd.argoproj.io/${name}`]) ?? '').split(',');
   return options.map((option) => option.trim()).filter(Boolean);
 }
 

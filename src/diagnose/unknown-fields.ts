@@ -1,4 +1,5 @@
 // Fields that the server does not know, and the real field that each was most likely meant to be.
+import { distance as editDistance } from 'fastest-levenshtein';
 import type { Schema } from '../drift/schema.ts';
 import { isRecord, type Path } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
@@ -10,7 +11,7 @@ export interface UnknownField {
   nearest: Path | undefined;
 }
 
-/** A map of the manifest, or one that could be there. */
+/** A map that the schema allows at `path`, whether or not the manifest has it. */
 interface Level {
   path: Path;
   schema: Schema;
@@ -87,19 +88,4 @@ function mostSimilar(name: string, candidates: string[]): string | undefined {
     .map((candidate) => ({ candidate, distance: editDistance(name.toLowerCase(), candidate.toLowerCase()) }));
   return scored.filter(({ distance }) => distance <= limit).sort((a, b) => a.distance - b.distance)[0]
     ?.candidate;
-}
-
-/** Levenshtein's. */
-function editDistance(one: string, other: string): number {
-  let row = Array.from({ length: other.length + 1 }, (_, index) => index);
-  for (let i = 0; i < one.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < other.length; j++) {
-      next.push(
-        Math.min((row[j] ?? 0) + Number(one[i] !== other[j]), (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1),
-      );
-    }
-    row = next;
-  }
-  return row[other.length] ?? 0;
 }

@@ -33,11 +33,11 @@ export class Cluster {
     this.namespace = namespace;
     this.#client = client;
     this.#discovery = new Discovery(client);
-    const sharers = groupBy(manifests, ({ document }) => document);
+    const byDocument = groupBy(manifests, ({ document }) => document);
     for (const { object, document } of manifests) {
       const key = this.#collectionKey(object);
       const { wanted = 0, bytes = 0 } = this.#collections.get(key) ?? {};
-      const size = document.text.length / (sharers.get(document)?.length ?? 1);
+      const size = document.text.length / (byDocument.get(document)?.length ?? 1);
       this.#collections.set(key, { wanted: wanted + 1, bytes: bytes + size });
     }
   }
@@ -75,7 +75,7 @@ export class Cluster {
   schemaOf({ apiVersion, kind }: KubeObject): Promise<Schema | undefined> {
     return this.#once(`schema ${apiVersion} ${kind}`, async () => {
       const document = this.#once(`schemas ${apiVersion}`, () =>
-        ifServed(fetchDocument(this.#client, apiVersion)),
+        unlessRefused(fetchDocument(this.#client, apiVersion)),
       );
       return Schema.ofKind(await document, kind);
     });
@@ -85,7 +85,7 @@ export class Cluster {
   autoscalersIn(namespace: string | undefined): Promise<KubeObject[]> {
     const address = { apiVersion: 'autoscaling/v2', plural: 'horizontalpodautoscalers', namespace };
     return this.#once(`autoscalers ${namespace ?? ''}`, async () =>
-      (await this.#list(address, {})).map((item) => ({ ...item, kind: 'HorizontalPodAutoscaler' })),
+      ((await this.#list(address, {})) ?? []).map((item) => ({ ...item, kind: 'HorizontalPodAutoscaler' })),
     );
   }
 
@@ -93,23 +93,25 @@ export class Cluster {
   applicationsNamed(name: string, namespace: string | undefined): Promise<KubeObject[]> {
     const address = { apiVersion: 'argoproj.io/v1alpha1', plural: 'applications' };
     return this.#once(`applications ${namespace ?? ''} ${name}`, async () => {
-      const listed = namespace ? [] : await this.#list(address, { fieldSelector: `metadata.name=${name}` });
-      if (listed.length > 0) return listed;
+      const query = { fieldSelector: `metadata.name=${name}` };
+      const listed = namespace ? undefined : await this.#list(address, query);
+      if (listed) return listed;
       const path = resourcePath({ ...address, name, namespace: namespace ?? 'argocd' });
-      const application = await ifServed(this.#client.find<KubeObject>({ path }));
+      const application = await unlessRefused(this.#client.find<KubeObject>({ path }));
       return application ? [application] : [];
     });
   }
 
   /** One page only, so a large namespace costs no more than the job. What it lacks is read by name. */
   async #firstPage(address: Address, limit: number): Promise<Map<string, KubeObject>> {
-    const items = await this.#list({ ...address, name: undefined }, { limit });
+    const items = (await this.#list({ ...address, name: undefined }, { limit })) ?? [];
     return new Map(items.map((item) => [item.metadata.name, item]));
   }
 
-  async #list(address: Address, query: Record<string, string | number>): Promise<KubeObject[]> {
-    const page = this.#client.send<{ items: KubeObject[] | null }>({ path: resourcePath(address), query });
-    return (await ifServed(page))?.items ?? [];
+  /** Nothing, if the user may not list them. A kind that is not served has none. */
+  #list(address: Address, query: Record<string, string | number>): Promise<KubeObject[] | undefined> {
+    const page = this.#client.find<{ items: KubeObject[] | null }>({ path: resourcePath(address), query });
+    return unlessRefused(page.then((it) => it?.items ?? []));
   }
 
   #once<Answer>(key: string, ask: () => Promise<Answer>): Promise<Answer> {
@@ -127,7 +129,7 @@ function isWorthListing({ wanted, bytes }: Collection): boolean {
 }
 
 /** For evidence that a verdict can do without. */
-async function ifServed<Answer>(answer: Promise<Answer>): Promise<Answer | undefined> {
+async function unlessRefused<Answer>(answer: Promise<Answer>): Promise<Answer | undefined> {
   try {
     return await answer;
   } catch (error) {

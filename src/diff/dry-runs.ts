@@ -10,7 +10,7 @@ export type Outcome =
   | { is: 'stored'; object: KubeObject }
   | { is: 'rejected'; rejection: Rejection; isForUnknownField: boolean }
   /** The answer says nothing about the manifest: the user lacks the verb, or a webhook is down. */
-  | { is: 'unavailable'; why: string };
+  | { is: 'unavailable'; why: string; isNamespaceMissing?: boolean };
 
 export interface ValidatedOutcome {
   outcome: Outcome;
@@ -23,7 +23,7 @@ export class StaleReadError extends Error {}
 
 const VERBS = { PUT: 'update', POST: 'create', PATCH: 'patch' } as const;
 type Write = Omit<Request, 'path'> & { method: keyof typeof VERBS; body: KubeObject };
-/** A 403 of admission's or a quota's, and not of RBAC's. The server has no reason code for these. */
+/** A 403 from admission or a quota, rather than from RBAC. The server has no reason code for these. */
 const DENIED = /denied|exceeded quota|failed quota|violates PodSecurity/;
 
 export class DryRuns {
@@ -38,7 +38,7 @@ export class DryRuns {
   /** What the server would store in place of `live`: all of its defaults, and nothing that others have added. */
   update(manifest: KubeObject, live: KubeObject, address: Address): Promise<ValidatedOutcome> {
     const { name, resourceVersion } = live.metadata;
-    // One empty entry turns off the tracking of owners, which is most of the server's work and of its answer.
+    // One empty entry turns off field management, which is most of the server's work and of its answer.
     const body = withIdentity(manifest, { name, resourceVersion, managedFields: [{}] });
     return this.#strictly(address, { method: 'PUT', body });
   }
@@ -94,7 +94,7 @@ export class DryRuns {
     } catch (error) {
       if (!(error instanceof ApiError) || error.code === 401) throw error;
       if (!(error.code === 403 && error.message.includes(`cannot ${verb} resource`))) {
-        return outcomeOf(error, write);
+        return outcomeOf(error, write, address);
       }
       this.#forbidden.add(right);
       return lacksVerb;
@@ -102,10 +102,14 @@ export class DryRuns {
   }
 }
 
-function outcomeOf(error: ApiError, { method, body }: Write): Outcome {
+function outcomeOf(error: ApiError, { method, body }: Write, { namespace }: Address): Outcome {
   const { code, causes } = error;
   if (code === 409 || (code === 404 && method === 'PUT')) {
     throw new StaleReadError('the object kept changing while it was checked');
+  }
+  if (code === 404 && method === 'POST' && namespace) {
+    const why = `the namespace ${namespace} does not exist; correct its name, or have it created first`;
+    return { is: 'unavailable', why, isNamespaceMissing: true };
   }
   const message = isSecret(body) ? withheld(error) : error.message;
   const isAboutDryRun = error.message.includes('does not support dry run');

@@ -15,7 +15,7 @@ export interface Sources {
   dryRuns: DryRuns;
 }
 
-export interface Diagnosed {
+interface Result {
   findings: Finding[];
   /** Why some of them are unconfirmed. */
   caveat?: string;
@@ -25,19 +25,19 @@ export class EvidenceCollector {
   readonly #sources: Sources;
   readonly #address: Address;
   /** The schema comes from a CRD in the input, which the server may not have yet. */
-  readonly #isSchemaAhead: boolean;
+  readonly #isSchemaFromInput: boolean;
   #evidence: Evidence;
   #findings: Finding[];
 
   constructor(sources: Sources, address: Address, evidence: Evidence) {
     this.#sources = sources;
     this.#address = address;
-    this.#isSchemaAhead = evidence.schema !== undefined;
+    this.#isSchemaFromInput = evidence.schema !== undefined;
     this.#evidence = evidence;
     this.#findings = diagnose(evidence).findings;
   }
 
-  async collect(): Promise<Diagnosed> {
+  async collect(): Promise<Result> {
     const { manifest, live } = this.#evidence;
     if (live && !isBuiltIn(live) && this.#has(({ path }) => path[0] !== 'metadata')) await this.#addSchema();
     if (this.#has(({ cause, path }) => cause === 'ManualEdit' && path.at(-1) === 'replicas')) {
@@ -57,7 +57,7 @@ export class EvidenceCollector {
     return { findings, caveat: hasUnconfirmed ? safeMessage(manifest, why, live) : undefined };
   }
 
-  /** Says why, if the server gave no answer about the manifest. */
+  /** Adds what a dry run shows to the evidence. If it showed nothing, the result says why. */
   async #dryRun(): Promise<string | undefined> {
     const { manifest, live } = this.#evidence;
     const { dryRuns } = this.#sources;
@@ -66,12 +66,15 @@ export class EvidenceCollector {
       : dryRuns.create(manifest, this.#address));
 
     if (!mayHaveUnknownFields) this.#evidence = { ...this.#evidence, hasOnlyKnownFields: true };
-    // A schema can be megabytes, so it is fetched only to name a field that may be unknown.
+    // A schema can be megabytes, so it is fetched only for a field that the server may have dropped.
     if (this.#has(mayHaveUnknownFields ? isAbsentFromLive : ({ cause }) => cause === 'DiscardedField')) {
       await this.#addSchema();
     }
-    if (outcome.is === 'unavailable') return outcome.why;
-    if (this.#isSchemaAhead && mayHaveUnknownFields) return 'the server does not know all of its fields';
+    if (outcome.is === 'unavailable') {
+      if (outcome.isNamespaceMissing) this.#add({ isNamespaceMissing: true });
+      return outcome.why;
+    }
+    if (this.#isSchemaFromInput && mayHaveUnknownFields) return 'the server does not know all of its fields';
     if (outcome.is === 'stored') this.#add({ dryRun: outcome.object });
     else if (!live) this.#add({ rejection: outcome.rejection });
     else return this.#afterRejectedUpdate(live, outcome.rejection);

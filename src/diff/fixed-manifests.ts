@@ -3,11 +3,10 @@ import type { Finding } from '../diagnose/finding.ts';
 import { isMasked } from '../diagnose/secrets.ts';
 import { formatTrail } from '../drift/compare.ts';
 import { isBlank } from '../drift/values.ts';
-import { joinDocuments } from '../manifests/documents.ts';
+import { type Document, joinDocuments } from '../manifests/documents.ts';
 import { assign, type Assignment } from '../manifests/edit.ts';
-import type { Document } from '../manifests/parse.ts';
 import { isRecord, valueAt } from '../object/path.ts';
-import { type Inspection, needsFix } from './inspect.ts';
+import { type Inspection, isFixable } from './inspect.ts';
 import { nameOf } from './summary.ts';
 
 type Warn = (message: string) => void;
@@ -41,14 +40,14 @@ export function fixedManifests(documents: Document[], inspections: Inspection[],
 }
 
 function assignmentFor(finding: Finding, inspection: Inspection, warn: Warn): Assignment[] {
-  if (!needsFix(finding) || finding.isUnconfirmed) return [];
+  if (!isFixable(finding)) return [];
   const { manifest, settings } = inspection;
   const steps = finding.trail.map((step) => step.expected);
   const path = [...manifest.at, ...steps];
   const hasHolder = isRecord(valueAt(manifest.object, steps.slice(0, -1)));
   const [best] = curesOf(manifest.object, finding, settings);
   if (best?.type === 'SetInManifest' && hasHolder) return [{ path, value: finding.live }];
-  // Only what says nothing is removed. Whether a setting may go is for its author to decide.
+  // Only an empty value is removed. Whether a real setting may go is for its author to decide.
   if (best?.type === 'RemoveFromManifest' && finding.verdict !== 'drift' && isBlank(finding.expected)) {
     return [{ path, value: undefined }];
   }

@@ -3,7 +3,7 @@ import { ignoreRules } from '../diagnose/ignore-rules.ts';
 import { formatTrail } from '../drift/compare.ts';
 import { printYaml } from '../manifests/dialect.ts';
 import { printable } from '../object/text.ts';
-import { type Inspection, needsFix } from './inspect.ts';
+import { type Inspection, isFixable } from './inspect.ts';
 import { nameOf } from './summary.ts';
 
 const SERVER_SIDE_DIFF = [
@@ -17,15 +17,14 @@ const RISK = [
   'The Application of these objects could not be read:',
 ];
 
-/** An Application's `ignoreDifferences`. What a reader must know of them is in comments, so it survives a redirect. */
+/** An Application's `ignoreDifferences`. Warnings are YAML comments, so they stay with it in a file. */
 export function ignoreDifferences(inspections: Inspection[]): string {
   const subjects = inspections
     .filter(({ status }) => status !== 'Skipped')
     .map((inspection) => {
       const { manifest, namespace, findings, settings } = inspection;
       const object = { ...manifest.object, metadata: { ...manifest.object.metadata, namespace } };
-      const fixable = findings.filter((finding) => needsFix(finding) && !finding.isUnconfirmed);
-      return { name: nameOf(inspection), object, findings: fixable, settings };
+      return { name: nameOf(inspection), object, findings: findings.filter(isFixable), settings };
     });
   const cases = subjects.flatMap(({ name, object, findings, settings }) =>
     findings.map((finding) => ({ name, finding, cures: curesOf(object, finding, settings) })),

@@ -15,7 +15,6 @@ import { settingsFor } from './application.ts';
 import { StaleReadError } from './dry-runs.ts';
 import { EvidenceCollector, type Sources } from './evidence.ts';
 
-const HOOK_ANNOTATIONS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
 const ATTEMPTS = 4;
 
 /** The verdict on one object. Its values are safe to print. */
@@ -37,6 +36,11 @@ export function needsFix({ cause, outOfSyncUnder }: Finding): boolean {
   return (
     outOfSyncUnder.length > 0 && ['ServerDefault', 'AdmissionRewrite', 'ControllerOwned'].includes(cause)
   );
+}
+
+/** A fix for an unconfirmed cause could hide a real change. */
+export function isFixable(finding: Finding): boolean {
+  return needsFix(finding) && !finding.isUnconfirmed;
 }
 
 /**
@@ -62,7 +66,7 @@ export class Inspector {
   readonly #foreignManagers: string[];
   /** The CRDs in the input, by the `Kind.group` that each defines. */
   readonly #crds = new Map<string, KubeObject>();
-  /** The last manifest of each kind and name, by its namespace and under "" whatever its namespace. */
+  /** The last manifest of each object. Its scope is not known yet, so it is keyed with and without a namespace. */
   readonly #last = new Map<string, Manifest>();
   readonly #autoscalers: KubeObject[] = [];
 
@@ -85,7 +89,7 @@ export class Inspector {
     }
   }
 
-  /** One object's trouble costs no other its verdict. It throws only if the cluster cannot be used at all. */
+  /** An error about one object becomes its status. This throws only if the cluster cannot be used at all. */
   async inspect(manifest: Manifest): Promise<Inspection> {
     const { object } = manifest;
     const base = { manifest, namespace: object.metadata.namespace, findings: [], settings: {} };
@@ -150,8 +154,10 @@ export class Inspector {
   }
 }
 
-function isHook({ metadata }: KubeObject): boolean {
-  return HOOK_ANNOTATIONS.some((key) => metadata.annotations?.[key]);
+/** Argo CD applies and compares Helm's `crd-install` hook like any other object. */
+function isHook({ metadata: { annotations } }: KubeObject): boolean {
+  const helmHook = annotations?.['helm.sh/hook'];
+  return Boolean(annotations?.['argocd.argoproj.io/hook'] || (helmHook && helmHook !== 'crd-install'));
 }
 
 function identityOf(object: KubeObject, namespace: string | undefined): string {

@@ -5,7 +5,7 @@ import { formatTrail } from '../drift/compare.ts';
 import { groupBy } from '../object/group.ts';
 import { formatPath } from '../object/path.ts';
 import { printable } from '../object/text.ts';
-import { type Inspection, needsFix } from './inspect.ts';
+import { type Inspection, isFixable, needsFix } from './inspect.ts';
 import { nameOf, summaryOf } from './summary.ts';
 
 export type Paint = (style: 'red' | 'yellow' | 'green' | 'cyan' | 'bold' | 'dim', text: string) => string;
@@ -111,19 +111,36 @@ function closing(inspections: Inspection[], showsAll: boolean, paint: Paint): st
   const { objects, drift, errors } = summaryOf(inspections);
   const findings = inspections.flatMap((inspection) => inspection.findings);
   const drifted = inspections.filter(({ status }) => status === 'Drifted' || status === 'Missing').length;
-  const [fixable, harmless] = [findings.filter(needsFix).length, findings.filter(isHarmless).length];
+  const [fixable, harmless] = [findings.filter(isFixable).length, findings.filter(isHarmless).length];
   const checked = count(objects - errors, 'object');
   return [
-    drift > 0
-      ? paint('red', `Drift in ${drifted} of ${checked}.`)
-      : paint(errors > 0 ? 'yellow' : 'green', `No drift in ${checked}.`),
+    ...(drift > 0 ? [paint('red', `Drift in ${drifted} of ${checked}.`)] : []),
+    ...(drift === 0 && errors < objects
+      ? [paint(errors > 0 ? 'yellow' : 'green', `No drift in ${checked}.`)]
+      : []),
     ...(errors > 0 ? [paint('red', `${count(errors, 'object')} could not be checked.`)] : []),
     ...caveats(inspections).map((line) => paint('yellow', printable(line))),
     ...(fixable > 0
       ? [`-o manifests or -o ignore-differences prints a fix for ${count(fixable, 'difference')}.`]
       : []),
     ...(harmless > 0 && !showsAll
-      ? [paint('dim', `--all shows ${count(harmless, 'harmless difference')} more.`)]
+      ? [paint('dim', `--all shows ${count(harmless, 'more harmless difference')}.`)]
+      : []),
+  ];
+}
+
+/** A fix shows no verdicts, so whatever it leaves alone goes to standard error. */
+export function warningsBesideFix(inspection: Inspection): string[] {
+  const { status, reason = '', findings } = inspection;
+  const name = nameOf(inspection);
+  if (status === 'Error') return [`${name} could not be checked: ${reason}`];
+  const causes = new Set(findings.filter((it) => isDrift(it) && !needsFix(it)).map(({ cause }) => cause));
+  return [
+    ...(causes.size > 0
+      ? [`${name} has real drift (${[...causes].join(', ')}), which this fix does not hide`]
+      : []),
+    ...(findings.some((it) => needsFix(it) && it.isUnconfirmed)
+      ? [`${name} has unconfirmed differences, which this fix leaves alone`]
       : []),
   ];
 }

@@ -7,7 +7,7 @@ import { partsOf, type Place, trailOf, type TrailStep } from './places.ts';
 import type { Schema } from './schema.ts';
 import { isEmpty, isSame, isUnitDivisor } from './values.ts';
 
-/** `default`: the server filled it in or spelled it differently. `foreign`: another controller's business. */
+/** `default`: the server filled it in or spelled it differently. `foreign`: another controller manages it. */
 export type Verdict = 'drift' | 'default' | 'foreign';
 
 export interface Difference {
@@ -45,7 +45,7 @@ export interface Addition {
   ruledOut: boolean;
 }
 
-/** The caller's knowledge of who may add what. Values that the expected object sets are not up to it. */
+/** Decides who may add what. It is not asked about a value that the expected object sets. */
 export type Policy = (addition: Addition) => Verdict;
 
 /** Every difference outside `status` and the parts of `metadata` that the server keeps. */
@@ -55,7 +55,7 @@ export function compare(comparison: Comparison, policy: Policy): Difference[] {
     .map((place) => (place.reorder ? { ...located(place), verdict: 'drift' } : differenceAt(place, policy)));
 }
 
-/** The places of those differences and of harmless reorders, for a caller that judges them itself. */
+/** Where the objects differ, harmless reorders included, for a caller that gives its own verdicts. */
 export function differingPlaces(comparison: Comparison): Place[] {
   const { expected, live, defaulted = expected, schema } = comparison;
   const places: Place[] = [];

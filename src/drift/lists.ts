@@ -1,8 +1,8 @@
-// Which item of one list is which item of another, and whether their order means anything.
+// Pairs the items of two lists, and decides whether their order matters.
 import { textAt, valueAt } from '../object/path.ts';
 import { canonical, isSame } from './values.ts';
 
-/** Atomic lists that are sets in all but name, in types that custom resources embed too. By the end of their path. */
+/** Atomic lists whose order means nothing, in Kubernetes types that custom resources embed too. */
 const EMBEDDED_SETS = /(^|\.)(matchExpressions(\.values)?|capabilities\.(add|drop)|tolerations|accessModes)$/;
 /** The same for built-in kinds. In a custom resource these names can mean anything. */
 const BUILT_IN_SETS = new Set([

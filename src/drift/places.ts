@@ -13,12 +13,14 @@ export interface TrailStep {
   key?: Record<string, unknown>;
 }
 
-/** A harmless reorder is of a list that is a set. */
+/** A reorder is harmless if the list is a set. */
 export type Reorder = 'meaningful' | 'harmless';
 
+/** One position in an object, with its value in each of the three forms. */
 export interface Place {
   above?: { place: Place; step: TrailStep };
   expected: unknown;
+  /** What the server would store for `expected`. */
   defaulted: unknown;
   live: unknown;
   ownership: Ownership;

@@ -23,7 +23,7 @@ const OBJECT_FIELDS = ['apiVersion', 'kind', 'metadata'];
 export class Schema {
   readonly #node: Node;
   readonly #definitions: unknown;
-  /** The name of the Go type, where the value is of a built-in one. */
+  /** As in `io.k8s.api.core.v1.PodSpec`. */
   readonly #typeName: string | undefined;
 
   private constructor(node: Node, definitions: unknown) {
@@ -45,6 +45,11 @@ export class Schema {
     const served = listAt(crd, ['spec', 'versions']).find((it) => textAt(it, ['name']) === version);
     const node = valueAt(served, ['schema', 'openAPIV3Schema']);
     return isRecord(node) ? new Schema({ ...node, 'x-kubernetes-embedded-resource': true }, {}) : undefined;
+  }
+
+  /** As in `PodSpec`. Only a value of a built-in type has one. */
+  get goType(): string | undefined {
+    return this.#typeName?.split('.').at(-1);
   }
 
   get fields(): string[] {

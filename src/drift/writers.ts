@@ -142,7 +142,6 @@ export const CONTROLLERS: Writer[] = [
     kinds: WEBHOOKS,
     paths: [['webhooks', ANY, 'namespaceSelector']],
   },
-
   {
     name: 'a CA injector',
     managers:

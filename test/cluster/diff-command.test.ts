@@ -37,7 +37,7 @@ test('the report puts drift first, then only the defaults that trouble Argo CD, 
     cluster.plane.writeKubeconfig({ port: proxy.port }),
   ).finally(() => proxy.stop());
 
-  expect(stdout.replaceAll(cluster.ns, 'ns').replace(/\d+ harmless/, 'N harmless')).toBe(`Drift
+  expect(stdout.replaceAll(cluster.ns, 'ns').replace(/\d+ more harmless/, 'N more harmless')).toBe(`Drift
   Deployment ns/web
     spec.template.spec.containers[name=app].image: ManualEdit
       manifest "app:1", live "app:2"  (by kubectl-edit)
@@ -62,7 +62,7 @@ Causes
 
 Drift in 2 of 3 objects.
 -o manifests or -o ignore-differences prints a fix for 1 difference.
---all shows N harmless differences more.
+--all shows N more harmless differences.
 `);
   expect(code).toBe(1);
   expect(proxy.writes()).toEqual([
@@ -103,6 +103,21 @@ test('an object that cannot be checked gets a reason, and the others their verdi
     { status: 'Error', reason: expect.stringContaining('serves no Unknown') },
     { status: 'Error', reason: expect.stringContaining('not a valid Kubernetes name') },
     ...['InSync', 'Missing', 'Missing', 'Skipped'].map((status) => ({ status })),
+  ]);
+});
+
+test('where no object could be checked, the report does not say that there is no drift', async () => {
+  const { stdout } = await diff(cluster, named('Unserved', 'example.com/v1', {}));
+  expect(stdout).toMatch(/\n\n1 object could not be checked\.\n$/);
+});
+
+test('a missing namespace is named beside its object', async () => {
+  const { objects } = await diffReport(cluster, configMap('a', {}, { namespace: 'mistyped' }));
+  expect(objects).toMatchObject([
+    {
+      caveat: expect.stringContaining('the namespace mistyped does not exist'),
+      differences: [{ cause: 'PendingChange', detail: 'missing from the cluster, and so is its namespace' }],
+    },
   ]);
 });
 

@@ -114,6 +114,7 @@ describe('causes', () => {
     ['0.5s', '500ms', 'foreign'],
     ['720h', '721h0m0s', 'drift'],
     ['soon', '0s', 'drift'],
+    ['soon', '1.2.3s', 'drift'],
   ])('a duration of %s that another manager stores as %s is %s', (written, stored, verdict) => {
     const live = widget({ duration: stored }, [owns(ARGO, ['other']), owns('issuing', ['duration'])]);
     expect(diagnose({ manifest: widget({ duration: written }), live }).findings).toMatchObject([{ verdict }]);
@@ -150,7 +151,60 @@ describe('causes', () => {
     ]);
   });
 
-  test("only what Argo CD's own comparison shows is held", () => {
+  const plain = { encoding: 'Plain' };
+  test.each([
+    [
+      'a changed value',
+      [
+        { key: 'x', ...plain },
+        { key: 'b', ...plain },
+      ],
+      ['[0].key ManualEdit', '[0].encoding ServerDefault?', '[1].encoding ServerDefault?'],
+    ],
+    [
+      'a new item',
+      [
+        { key: 'a', ...plain },
+        { key: 'b', ...plain },
+        { key: 'c', ...plain },
+      ],
+      ['[0].encoding ServerDefault?', '[1].encoding ServerDefault?', '[2] ManualEdit'],
+    ],
+    [
+      'a field on one item',
+      [
+        { key: 'a', ...plain, size: 1 },
+        { key: 'b', ...plain },
+      ],
+      ['[0].encoding ServerDefault?', '[0].size ManualEdit', '[1].encoding ServerDefault?'],
+    ],
+    ['a removed item', [{ key: 'a', ...plain }], ['[0].encoding ServerDefault?', '[1] ManualEdit?']],
+    [
+      'nothing but a field on every item',
+      [
+        { key: 'a', ...plain },
+        { key: 'b', ...plain },
+      ],
+      ['[0].encoding ManualEdit?', '[1].encoding ManualEdit?'],
+    ],
+  ])('with no schema, a hand edit of an atomic list that left %s', (_name, edited, expected) => {
+    const manifest = widget({ parcels: [{ key: 'a' }, { key: 'b' }] });
+    const live = widget({ parcels: edited }, [owns(ARGO, ['other']), owns('kubectl-edit', ['parcels'])]);
+    expect(summary(diagnose({ manifest, live, isApplied: true }))).toEqual(
+      expected.map((end) => `spec.parcels${end}`),
+    );
+  });
+
+  test('an edit outside an atomic list does not explain what was added to it', () => {
+    const manifest = widget({ image: 'a', parcels: [{ key: 'a' }] });
+    const live = widget({ ...parcels.live.spec, image: 'b' }, [owns('kubectl-edit', ['image', 'parcels'])]);
+    expect(summary(diagnose({ manifest, live }))).toEqual([
+      'spec.image ManualEdit',
+      'spec.parcels[0].encoding ManualEdit?',
+    ]);
+  });
+
+  test("only what Argo CD's own comparison shows is marked as in its diff", () => {
     const live = widget({ image: 'b', extra: 1, ignored: 1 }, [owns('eve', ['image', 'extra'])]);
     const argo = {
       normalizedLive: widget({ image: 'b', extra: 1 }),
@@ -263,6 +317,7 @@ describe('cures', () => {
     ['ServerSideApply=false', [], false],
     ['Prune=false,Replace=true', [], false],
     ['', [{ cause: 'DiscardedField' }], false],
+    [true, [], true],
   ])('beside an object with "%s" and %j, ServerSideDiff is offered: %s', (options, findings, isOffered) => {
     const annotations = { 'argocd.argoproj.io/sync-options': options };
     const [{ settings }] = withSafeCures([

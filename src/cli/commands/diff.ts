@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CAUSES } from '../../diagnose/finding.ts';
 import type { DiffFlags } from '../diff.ts';
-import { clusterOptions, collect, inputOptions } from '../shared-options.ts';
 import { load } from '../load.ts';
+import { clusterOptions, collect, inputOptions } from '../shared-options.ts';
 
 const FAIL_ON = ['drift', 'out-of-sync', 'unconfirmed', 'none', ...CAUSES];
 
@@ -16,7 +16,6 @@ function collectFailOn(value: string, earlier: string[] | undefined): string[] {
 
 export const diffCommand = clusterOptions(inputOptions(new Command('diff')))
   .description('compare manifests with the cluster, and tell real drift from server defaults')
-
   .option('-n, --namespace <name>', "the namespace of objects that name none (default: the context's)")
   .addOption(
     new Option('-o, --output <format>', 'a report, or a fix for Argo CD')
