@@ -4,16 +4,13 @@ import { ARGOCD } from '../../src/api/resources.ts';
 import { printYaml } from '../../src/manifests/dialect.ts';
 import { installBinary } from '../../test/support/binaries.ts';
 import { readObjects, SMALL_ARGOCD_CRD } from '../../test/support/crds.ts';
-import { exposureCrd } from './exposure-crd.ts';
+import { exposureCrd, KEPT_BY_ARGO_CD } from './exposure-crd.ts';
 
 export const CHART = 'config/helm/argocd-ingress-operator';
 export const NAME = 'argocd-ingress-operator';
 export const NAMESPACE = 'argocd-ingress-system';
 
-const keptOnUninstall = {
-  'helm.sh/resource-policy': 'keep',
-  'argocd.argoproj.io/sync-options': 'Delete=false,Prune=false',
-};
+const keptOnUninstall = { 'helm.sh/resource-policy': 'keep', ...KEPT_BY_ARGO_CD };
 
 const [smallCrd] = readObjects(SMALL_ARGOCD_CRD);
 const IS_ARGOCD_CRD_ABSENT = [
@@ -28,7 +25,7 @@ function crdTemplate(condition, crd, annotations) {
   return `{{- if ${condition} }}\n${printYaml({ ...crd, metadata: { ...crd.metadata, annotations } })}{{- end }}\n`;
 }
 
-/** Neither is in crds/: Helm 3 never upgrades what is there, and Helm 4 applies it over a CRD that exists. */
+/** Both are templates. Helm 3 never upgrades a chart's crds/ folder, and Helm 4 applies it over a CRD that exists. */
 export const chartCrds = {
   [`${CHART}/templates/crd-exposure.yaml`]: crdTemplate(
     '.Values.crds.exposure',

@@ -9,7 +9,9 @@ function structural(schema: z.ZodType): object {
     const isUnsupported =
       key === '$schema' || key === 'propertyNames' || (key === 'additionalProperties' && !value.type);
     const isSafeIntegerBound = typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;
-    if (isUnsupported || isSafeIntegerBound) return undefined;
+    // The server drops an empty map, and Argo CD would then show the CRD as OutOfSync for ever.
+    const isEmpty = key === 'properties' && Object.keys(value).length === 0;
+    if (isUnsupported || isSafeIntegerBound || isEmpty) return undefined;
     return key === 'pattern' ? value.replaceAll('\\/', '/') : value;
   });
   return JSON.parse(json);
@@ -21,10 +23,13 @@ const condition = (type: string, field: string) => `.status.conditions[?(@.type=
 export const EXPOSURE_DESCRIPTION =
   'Exposes one endpoint of Argo CD through Gateway API, an Ingress or OpenShift Routes.';
 
+/** Deleting a CRD deletes all its objects, so Argo CD must not do that along with the operator. */
+export const KEPT_BY_ARGO_CD = { 'argocd.argoproj.io/sync-options': 'Delete=false,Prune=false' };
+
 export const exposureCrd = {
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
-  metadata: { name: `${EXPOSURE.plural}.${EXPOSURE.group}` },
+  metadata: { name: `${EXPOSURE.plural}.${EXPOSURE.group}`, annotations: KEPT_BY_ARGO_CD },
   spec: {
     group: EXPOSURE.group,
     scope: 'Namespaced',

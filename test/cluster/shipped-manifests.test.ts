@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { loadAll } from 'js-yaml';
+import { execSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { REASONS } from '../../src/api/problem.ts';
@@ -89,6 +90,15 @@ test('the plain manifests apply, and every manifest in the samples and the docs 
   }
 });
 
+test.each(['config/default/crd.yaml', 'config/default/operator.yaml'])(
+  'Argo CD would show %s as Synced',
+  async (file) => {
+    expect(await cluster.plane.kubectl(['apply', '-f', file])).toMatchObject({ code: 0 });
+    const args = ['diff', '-f', file, '--fail-on=drift,out-of-sync'];
+    expect(await cli(args, { kubeconfig: cluster.plane.kubeconfig })).toMatchObject({ code: 0 });
+  },
+);
+
 test('the manual has every flag, every reason and every page', async () => {
   const manual = PAGES.map(read).join('');
   const help = await Promise.all(
@@ -153,6 +163,14 @@ describe('the OLM bundle', () => {
       { name: 'stable', entries: [{ name: csv.metadata.name, replaces, skipRange: `<${version}` }] },
       { schema: 'olm.bundle', name: csv.metadata.name },
     ]);
+  });
+
+  test("gets two valid images from the manual's command", () => {
+    const [command] = /^.*BUNDLE_IMAGE=.*(?=npm run generate$)/m.exec(read('docs/install.md'));
+    const env = { PATH: process.env.PATH, IMAGE: 'team/operator' };
+    expect(execSync(`${command} printenv IMAGE BUNDLE_IMAGE`, { env, encoding: 'utf8' })).toBe(
+      `team/operator:${version}\nteam/operator-bundle:${version}\n`,
+    );
   });
 
   test("has the package's version, as the chart does", () => {

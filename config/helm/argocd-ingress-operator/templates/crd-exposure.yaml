@@ -412,17 +412,14 @@ spec:
                             description: As in an HTTPRoute.
                             x-kubernetes-preserve-unknown-fields: true
                             type: object
-                            properties: {}
                           cors:
                             description: As in an HTTPRoute.
                             x-kubernetes-preserve-unknown-fields: true
                             type: object
-                            properties: {}
                           externalAuth:
                             description: As in an HTTPRoute.
                             x-kubernetes-preserve-unknown-fields: true
                             type: object
-                            properties: {}
                         required:
                           - type
                         x-kubernetes-validations:

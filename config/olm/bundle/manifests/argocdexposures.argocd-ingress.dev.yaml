@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: argocdexposures.argocd-ingress.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
 spec:
   group: argocd-ingress.dev
   scope: Namespaced
@@ -408,17 +410,14 @@ spec:
                             description: As in an HTTPRoute.
                             x-kubernetes-preserve-unknown-fields: true
                             type: object
-                            properties: {}
                           cors:
                             description: As in an HTTPRoute.
                             x-kubernetes-preserve-unknown-fields: true
                             type: object
-                            properties: {}
                           externalAuth:
                             description: As in an HTTPRoute.
                             x-kubernetes-preserve-unknown-fields: true
                             type: object
-                            properties: {}
                         required:
                           - type
                         x-kubernetes-validations:
