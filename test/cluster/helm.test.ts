@@ -17,6 +17,7 @@ import { eventually } from '../support/wait.ts';
 
 const RELEASED_CHART = 'test/fixtures/releases/0.1.0/chart';
 const CHILD_KINDS = ['Ingress', 'HTTPRoute', 'GRPCRoute', 'TLSRoute', 'BackendTLSPolicy', 'Route', 'Service'];
+const DIGEST = `sha256:${'0'.repeat(64)}`;
 const crdNamed = (name) => ref('CustomResourceDefinition', undefined, name);
 const withHelm = findBinary('helm') ? describe : describe.skip;
 const refusals = (operator) =>
@@ -214,7 +215,9 @@ withHelm('the chart', () => {
     const asOwner = `--kube-token=${await plane.tokenFor(ns, 'owner')}`;
     const values = `--set=watchNamespaces={${ns}},rbac.aggregate=false,crds.exposure=false`;
     await helm(cluster, 'install', NAME, RELEASED_CHART, values, asOwner);
-    expect(await helm(cluster, 'upgrade', NAME, CHART, values, asOwner)).toContain('rbac.readClasses=true');
+    const notes = await helm(cluster, 'upgrade', NAME, CHART, values, asOwner);
+    expect(notes).toContain('rbac.readClasses=true');
+    expect(notes).toContain(`kubectl get argocdexposures -n ${ns}\n`);
 
     await startAsDeployed(cluster, await helmObjects(cluster, 'get', 'manifest', NAME));
     await cluster.seesCondition(await exposeByDiscovery(cluster, ns), { status: 'True' });
@@ -275,6 +278,22 @@ withHelm('the chart', () => {
     expect(spec.containers[0].args).toContain('--label-selector=a: "b"');
     expect(JSON.stringify(spec)).not.toMatch(/runAsUser|fsGroup/);
     await eventually(() => cluster.api.create({ ...ref('Pod', cluster.ns, 'probe'), spec }));
+  });
+
+  test.each([
+    ['localhost:5000/operator', 'tag=1.0', 'localhost:5000/operator:1.0'],
+    ['team/operator:1.0', `digest=${DIGEST}`, `team/operator:1.0@${DIGEST}`],
+  ])('joins the repository %s and image.%s', async (repository, version, image) => {
+    const values = `--set=image.repository=${repository},image.${version}`;
+    const objects = await helmObjects(cluster, 'template', NAME, CHART, values);
+    const { spec } = objects.find(({ kind }) => kind === 'Deployment');
+    expect(spec.template.spec.containers[0].image).toBe(image);
+  });
+
+  test.each(['team/operator:1.0', `team/operator@${DIGEST}`])('refuses the repository %s', async (image) => {
+    await expect(helm(cluster, 'template', NAME, CHART, `--set=image.repository=${image}`)).rejects.toThrow(
+      'set image.tag or image.digest',
+    );
   });
 
   test('refuses a value that its schema does not know', async () => {

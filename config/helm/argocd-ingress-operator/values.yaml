@@ -1,5 +1,5 @@
 image:
-  # No image is published. Build and push one, and name it here.
+  # No image is published. Build and push one, and name it here without its tag.
   repository: argocd-ingress-operator
   # If empty, the chart's appVersion.
   tag: ''

@@ -31,9 +31,12 @@ spec:
         - name: Synced
           type: string
           jsonPath: .status.conditions[?(@.type=="argocd-ingress.dev/Synced")].status
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="argocd-ingress.dev/Ready")].status
         - name: Reason
           type: string
-          jsonPath: .status.conditions[?(@.type=="argocd-ingress.dev/Synced")].reason
+          jsonPath: .status.conditions[?(@.type=="argocd-ingress.dev/Ready")].reason
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

@@ -22,6 +22,9 @@ spec:
       containers:
         - name: operator
           {{- with .Values.image }}
+          {{- if and (regexMatch ":[^/]*$" .repository) (not .digest) }}
+          {{- fail (printf "image.repository %q must not end in a tag or a digest; set image.tag or image.digest" .repository) }}
+          {{- end }}
           image: {{ ternary (printf "%s:%s" .repository (.tag | default $.Chart.AppVersion)) (printf "%s@%s" .repository .digest) (empty .digest) | quote }}
           imagePullPolicy: {{ .pullPolicy }}
           {{- end }}
