@@ -36,18 +36,15 @@ export async function checkStory(stage) {
     await backService(plane.api, NAMESPACE, 'argocd-server', port);
     await backService(plane.api, NAMESPACE, 'cd-h2c', port, ['grpc']);
   }
-  /** Traefik takes a moment to follow the cluster, so only the run that ends as told is shown. */
+  const args = ['check', 'cd', '-n', NAMESPACE, '--ca-file', traefik.certificate.certFile];
+  /** Traefik takes a moment to follow the cluster, so this waits for the expected report before it shows one. */
   async function check(exitCode, expected) {
-    const args = ['check', 'cd', '-n', NAMESPACE, '--ca-file', traefik.certificate.certFile];
-    const stdout = await eventually(async () => {
-      const result = await cli(args, { kubeconfig: plane.kubeconfig });
-      assert.equal(result.code, exitCode, result.stdout + result.stderr);
-      assert.match(result.stdout, expected);
-      return result.stdout;
+    await eventually(async () => {
+      const { code, stdout, stderr } = await cli(args, { kubeconfig: plane.kubeconfig });
+      assert.equal(code, exitCode, stdout + stderr);
+      assert.match(stdout, expected);
     }, 60_000);
-    console.log(`  $ argocd-ingress ${args.join(' ')}`);
-    stage.show(stdout);
-    return stdout;
+    return stage.run(args, { exitCode });
   }
 
   stage.say('A real Traefik is the Gateway. The exposure says that the server has no TLS, which is wrong.');
@@ -70,4 +67,5 @@ export async function checkStory(stage) {
   // The CLI warns there when it has to fall back to gRPC-Web.
   assert.equal(login.stderr, '');
   assert.equal(login.code, 0);
+  stage.suggest('npx argocd-ingress', args);
 }

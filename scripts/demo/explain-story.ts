@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { explainer } from '../../test/support/out-of-sync.ts';
+import { dirname } from 'node:path';
 import { deployment, httpRoute } from '../../test/fixtures/workloads.ts';
 
 /** `argo` is a running Argo CD with its controller. */
@@ -18,14 +18,13 @@ export async function explainStory(stage, argo) {
   ]);
   const [cart] = apps;
   await Promise.all(apps.map((app) => app.sync()));
-  const run = explainer(server, await argo.adminToken());
+  const credentials = ['--username=admin', `--password=${await argo.adminPassword()}`];
+  const login = await argo.cli(['login', server.address, '--insecure', ...credentials]);
+  assert.equal(login.code, 0, login.stderr);
+  const env = { ARGOCD_CONFIG_DIR: dirname(argo.cliConfig) };
   async function explain(args, exitCode) {
     await Promise.all(apps.map((app) => app.verdict()));
-    console.log(`  $ argocd-ingress explain ${args.join(' ')}`);
-    const { code, stdout, stderr } = await run(...args);
-    stage.show(stdout + stderr);
-    assert.equal(code, exitCode, stderr);
-    return stdout;
+    return stage.run(['explain', ...args], { env, exitCode });
   }
 
   stage.say('Two more Applications are stuck, and someone edits one of them by hand.');
@@ -42,4 +41,5 @@ export async function explainStory(stage, argo) {
   stage.say('A sync undoes the edit.');
   await cart.sync();
   await explain(['cart'], 0);
+  stage.suggest('npx argocd-ingress', ['explain', 'search', '--config', argo.cliConfig]);
 }

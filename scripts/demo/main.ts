@@ -7,10 +7,10 @@ import { ControlPlane } from '../../test/support/control-plane.ts';
 import { EXPOSURE_CRD, installCrds, SMALL_ARGOCD_CRD } from '../../test/support/crds.ts';
 import { canRunTraefik } from '../../test/support/traefik.ts';
 import { checkStory } from './check-story.ts';
+import { divisorStory, outOfSyncStory } from './diff-stories.ts';
 import { explainStory } from './explain-story.ts';
-import { outOfSyncStory } from './out-of-sync.ts';
+import { classStory, gatewayStory } from './operator-stories.ts';
 import { Stage } from './stage.ts';
-import { classStory, divisorStory, gatewayStory } from './stories.ts';
 
 // On exit, every process that was started is killed and the control plane's folder is removed.
 let exitCodeOnSignal = 130;
@@ -28,24 +28,27 @@ const flags = [
 ];
 const stage = new Stage(plane, plane.run(process.execPath, [BIN, 'run', ...flags], { WATCH_NAMESPACE: '' }));
 
+function skip(command, missing) {
+  if (process.env.CI) throw new Error(`${missing} cannot run here`);
+  stage.say(`Skipping ${command}: ${missing} cannot run here. See "Test programs" in CONTRIBUTING.md.`);
+}
+
+stage.suggest(findBinary('kubectl'), ['get', 'argocds,argocdexposures,ingresses,httproutes,events']);
+stage.suggest(findBinary('kubectl'), ['edit', 'ingress', 'argocd-server']);
 for (const story of [classStory, gatewayStory, divisorStory]) await story(stage);
 
 if (canRunServer() && canRunTraefik()) await checkStory(stage);
+else skip('check', "Traefik or Argo CD's server");
 if (canRunController()) await explainStory(stage, await outOfSyncStory(stage));
-else if (process.env.CI) throw new Error('Argo CD cannot run here');
-else
-  stage.say(
-    'Skipping the story with a real Argo CD, which cannot run here. CONTRIBUTING.md says what it needs.',
-  );
+else skip('explain', "Argo CD's application controller");
 
 if (process.stdout.isTTY) {
   exitCodeOnSignal = 0;
   stage.heading('Your turn');
-  console.log(`The operator is still running, and its log appears here. In another terminal:
+  console.log(`The operator is still running, and its log appears here. In another terminal, in this folder:
 
   export KUBECONFIG=${plane.kubeconfig}
-  ${findBinary('kubectl')} get argocds,argocdexposures,ingresses,httproutes,events
-  ${findBinary('kubectl')} edit ingress argocd-server
+  ${stage.suggestions.join('\n  ')}
 
 Press Ctrl-C to stop everything.`);
 } else {

@@ -6,10 +6,13 @@ import { eventually, sleep } from '../../test/support/wait.ts';
 
 const paint = (style, text) => (process.stdout.isTTY ? styleText(style, text) : text);
 const indent = (text) => text.trimEnd().replace(/^(?=.)/gm, '    ');
-const shellWord = (word) => (/^[-\w=./]+$/.test(word) ? word : `'${word}'`);
+const shellWord = (word) => (/^[-\w=./,:]+$/.test(word) ? word : `'${word}'`);
+const commandLine = (program, args) => [program, ...args.map(shellWord)].join(' ');
 
 /** Runs the steps of a story as a user would, shows them, and fails if one does not end as told. */
 export class Stage {
+  suggestions = [];
+
   constructor(plane, operator) {
     this.plane = plane;
     createInterface({ input: operator.child.stdout }).on('line', (line) => {
@@ -36,23 +39,29 @@ export class Stage {
   }
 
   async kubectl(args, input = undefined) {
-    console.log(paint('dim', `  $ kubectl ${args.map(shellWord).join(' ')}`));
+    this.#prompt('kubectl', args);
     if (input) console.log(paint('dim', indent(input)));
     const { code, stdout, stderr } = await this.plane.kubectl(args, input);
     assert.equal(code, 0, stderr);
-    if (args[0] === 'get') console.log(indent(stdout));
+    if (args[0] === 'get') this.show(stdout);
   }
 
-  /** Resolves with what it printed. With `quiet`, that is not shown. */
-  async diff(args, input, exitCode, { quiet = false } = {}) {
-    console.log(paint('dim', `  $ argocd-ingress diff ${args.join(' ')}`));
-    const { code, stdout, stderr } = await cli(['diff', ...args], {
-      input,
-      kubeconfig: this.plane.kubeconfig,
-    });
-    if (!quiet) console.log(indent(stdout + stderr));
-    assert.equal(code, exitCode, stderr);
-    return stdout;
+  /** Runs `argocd-ingress`, and resolves with its standard output. With `quiet`, that is not shown. */
+  async run(args, { exitCode = 0, quiet = false, ...options } = {}) {
+    const result = await cli(args, { kubeconfig: this.plane.kubeconfig, ...options });
+    this.#prompt('argocd-ingress', args);
+    if (!quiet) this.show(result.stdout + result.stderr);
+    assert.equal(result.code, exitCode, result.stderr);
+    return result.stdout;
+  }
+
+  /** Offers a command to try once the stories are over. */
+  suggest(program, args) {
+    this.suggestions.push(commandLine(program, args));
+  }
+
+  #prompt(program, args) {
+    console.log(paint('dim', `  $ ${commandLine(program, args)}`));
   }
 
   async until(object, pick, expected) {

@@ -16,22 +16,6 @@ spec:
   gateway: {parentRefs: [{name: edge}]}
 `;
 
-export const DEPLOYMENT = `apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec:
-      containers:
-        - name: app
-          image: app:1
-          env:
-            - name: GOMAXPROCS
-              valueFrom: {resourceFieldRef: {resource: limits.cpu}}
-`;
-
 const merge = (patch) => ['--type=merge', '-p', JSON.stringify(patch)];
 
 export async function classStory(stage) {
@@ -82,7 +66,7 @@ export async function gatewayStory(stage) {
     (live) => live.status.url,
     'https://cd.example.com',
   );
-  stage.say('No gateway runs here to accept the route, and Ready says so.');
+  stage.say('The Gateway does not exist yet, and Ready says so.');
   await stage.kubectl(['get', 'argocdexposure']);
 
   stage.say("Someone takes the backend's traffic away.");
@@ -98,15 +82,4 @@ export async function gatewayStory(stage) {
     ...merge({ spec: { server: { host: 'gitops.example.com' } } }),
   ]);
   await stage.until(route, (live) => live.spec.hostnames, ['gitops.example.com']);
-}
-
-export async function divisorStory(stage) {
-  stage.heading('Real drift, or a server default?');
-  await stage.kubectl(['apply', '--server-side', '-f', '-'], DEPLOYMENT);
-  stage.say('The API server has stored a value that nobody set. That is no drift.');
-  await stage.diff(['-f', '-'], DEPLOYMENT, 0);
-
-  stage.say('A variable that is added by hand is real drift, which kubectl diff does not show.');
-  await stage.kubectl(['set', 'env', 'deployment/web', 'DEBUG=1']);
-  await stage.diff(['-f', '-'], DEPLOYMENT, 1);
 }

@@ -1,7 +1,22 @@
 import { load } from 'js-yaml';
 import assert from 'node:assert/strict';
 import { ArgoCd } from '../../test/support/argocd.ts';
-import { DEPLOYMENT } from './stories.ts';
+
+const DEPLOYMENT = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+        - name: app
+          image: app:1
+          env:
+            - name: GOMAXPROCS
+              valueFrom: {resourceFieldRef: {resource: limits.cpu}}
+`;
 
 const MANIFESTS = `${DEPLOYMENT}---
 apiVersion: gateway.networking.k8s.io/v1
@@ -17,6 +32,18 @@ spec:
 const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 const STUCK = ['Deployment/web', 'HTTPRoute/web'];
 
+export async function divisorStory(stage) {
+  stage.heading('Real drift, or a server default?');
+  await stage.kubectl(['apply', '--server-side', '-f', '-'], DEPLOYMENT);
+  stage.say('The API server has stored a value that nobody set. That is no drift.');
+  await stage.run(['diff', '-f', '-'], { input: DEPLOYMENT, exitCode: 0 });
+
+  stage.say('A variable that is added by hand is real drift, which kubectl diff does not show.');
+  await stage.kubectl(['set', 'env', 'deployment/web', 'DEBUG=1']);
+  await stage.run(['diff', '-f', '-'], { input: DEPLOYMENT, exitCode: 1 });
+}
+
+/** Resolves with the Argo CD that it starts. */
 export async function outOfSyncStory(stage) {
   stage.heading('A real Argo CD says OutOfSync right after a sync');
   const argo = await ArgoCd.start(stage.plane, { controller: true });
@@ -25,7 +52,8 @@ export async function outOfSyncStory(stage) {
     files: { 'shop.yaml': MANIFESTS },
     syncOptions: ['ServerSideApply=true'],
   });
-  const diff = (args, options) => stage.diff(['-n', 'shop', '-f', '-', ...args], MANIFESTS, 0, options);
+  const diff = (args, options) =>
+    stage.run(['diff', '-n', 'shop', '-f', '-', ...args], { input: MANIFESTS, ...options });
   const annotate = (annotation) =>
     stage.kubectl(['annotate', '-n', 'argocd', 'application', 'shop', annotation]);
   async function argoSays(status, outOfSync = []) {
