@@ -7,7 +7,7 @@ import { httpRoute } from '../fixtures/workloads.ts';
 import { ref } from '../support/api.ts';
 import { ArgoCd, canRunController } from '../support/argocd.ts';
 import { useCluster } from '../support/cluster.ts';
-import { diff, diffReport } from '../support/diff.ts';
+import { diff, diffReport, readerKubeconfig } from '../support/diff.ts';
 
 const syncOptions = ['ServerSideApply=true'];
 const STRATEGIES = {
@@ -96,6 +96,8 @@ const STRATEGIES = {
       const { stdout } = await diff(scene, route('v1'), ['-o', 'ignore-differences']);
       expect(load(stdout)).toEqual({ ignoreDifferences: [] });
       expect(stdout).toMatch(/ServerSideDiff=true[^]*No rule for HTTPRoute/);
+      const getOnly = await readerKubeconfig({ ...scene, api: cluster.api }, ['get']);
+      expect((await diff(scene, route('v1'), ['-o', 'ignore-differences'], getOnly)).stdout).toBe(stdout);
 
       await app.patch({ metadata: { annotations: STRATEGIES.ServerSideDiff.annotations } });
       expect(await app.verdict()).toMatchObject({ status: 'Synced' });

@@ -31,8 +31,8 @@ export async function kubectlApply(cluster, mode, input) {
   if (code !== 0) throw new Error(stderr);
 }
 
-/** For a user who may get and list everything, and do nothing else. */
-export async function readerKubeconfig(cluster) {
+/** For a user who has these verbs on everything, and no others. */
+export async function readerKubeconfig(cluster, verbs = ['get', 'list']) {
   const apiVersion = 'rbac.authorization.k8s.io/v1';
   const metadata = { name: `reader-${cluster.ns}` };
   const token = await cluster.plane.tokenFor(cluster.ns, 'reader');
@@ -40,7 +40,7 @@ export async function readerKubeconfig(cluster) {
     apiVersion,
     kind: 'ClusterRole',
     metadata,
-    rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['get', 'list'] }],
+    rules: [{ apiGroups: ['*'], resources: ['*'], verbs }],
   });
   await cluster.api.create({
     apiVersion,
