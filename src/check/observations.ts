@@ -68,6 +68,10 @@ export function isFailure(value: object): value is Failure {
   return 'error' in value;
 }
 
+export function isTimeout(reply: Reply | undefined): boolean {
+  return reply !== undefined && isFailure(reply) && reply.error === 'timeout';
+}
+
 export function responseOf(reply: Reply | undefined): Response | undefined {
   return reply && !isFailure(reply) ? reply : undefined;
 }

@@ -2,7 +2,8 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
-import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
+import { createSecureContext, type SecureContext } from 'node:tls';
+import { systemRoots } from '../kube/system-roots.ts';
 import { messageOf, quote } from '../object/text.ts';
 import type { ProbeOptions } from './probe/observe.ts';
 import { withPath } from './target.ts';
@@ -44,17 +45,21 @@ export function parseTimeoutMs(text: string): number {
   );
 }
 
-/** The file adds to the public roots, since one namespace often has an internal host and a public one. */
+/** The file adds to the system's roots, since one namespace often has an internal host and a public one. */
 export function loadTrust(caFile: string | undefined): SecureContext {
-  if (caFile === undefined) return createSecureContext();
+  return createSecureContext({
+    ca: [...systemRoots(), ...(caFile === undefined ? [] : certificatesIn(caFile))],
+  });
+}
+
+function certificatesIn(caFile: string): string[] {
   try {
     const blocks = readFileSync(caFile, 'utf8').match(
       /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g,
     );
     if (!blocks) throw new Error('it holds no PEM certificate');
-    // OpenSSL would pass over a damaged one in silence, and the host would take the blame.
-    const added = blocks.map((block) => new X509Certificate(block).toString());
-    return createSecureContext({ ca: [...rootCertificates, ...added] });
+    // OpenSSL silently skips a damaged certificate, and the host would then seem untrusted.
+    return blocks.map((block) => new X509Certificate(block).toString());
   } catch (error) {
     throw new Error(`--ca-file: cannot use ${caFile}: ${messageOf(error)}`, { cause: error });
   }

@@ -1,3 +1,4 @@
+import { toJson } from '../object/json.ts';
 import { printable } from '../object/text.ts';
 import type { Result } from './judge/judge.ts';
 import type { Verdict } from './judge/verdict.ts';
@@ -43,7 +44,7 @@ export function jsonReport(report: Report): string {
     checks: result.verdicts,
     login: result.login,
   }));
-  return `${JSON.stringify({ summary: summaryOf(report), targets, unchecked: report.unchecked }, null, 2)}\n`;
+  return `${toJson({ summary: summaryOf(report), targets, unchecked: report.unchecked }, 2)}\n`;
 }
 
 export function textReport(report: Report, paint: Paint): string {
@@ -57,7 +58,8 @@ export function textReport(report: Report, paint: Paint): string {
   const { passed, failed, errors } = summaryOf(report);
   const summary = `${passed} working, ${failed} failing${errors > 0 ? `, ${errors} not checked` : ''}.`;
   const logins = new Set(report.results.flatMap(({ login }) => (login ? [`  ${printable(login)}`] : [])));
-  blocks.push(logins.size > 0 ? [`${summary} Log in with:`, ...logins] : [summary]);
+  const invitation = failed > 0 ? 'You can still log in with:' : 'Log in with:';
+  blocks.push(logins.size > 0 ? [`${summary} ${invitation}`, ...logins] : [summary]);
   return `${blocks.map((lines) => lines.join('\n')).join('\n\n')}\n`;
 }
 

@@ -17,9 +17,10 @@ export async function checkTarget(asked: Target, options: CheckOptions): Promise
   const secure = upgradeOf(target, redirect?.location, options);
   if (secure) {
     const there = await observe(secure, options);
-    // A 307 is most likely the server's own, and then HTTPS is a way out only if the server answers there.
-    const isWayOut = redirect?.status === 307 ? isArgoCD(mainReply(secure, there)) : mainReply(secure, there);
-    if (isWayOut) return judge(secure, there, options.caFile);
+    // A 307 is most likely the server's own. It is a redirect loop, unless the server answers over HTTPS.
+    const isUpgraded =
+      redirect?.status === 307 ? isArgoCD(mainReply(secure, there)) : mainReply(secure, there);
+    if (isUpgraded) return judge(secure, there, options.caFile);
   }
   return judge(target, seen, options.caFile);
 }

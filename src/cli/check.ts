@@ -1,10 +1,10 @@
-import { styleText } from 'node:util';
 import pLimit from 'p-limit';
 import { loadTrust, parseAddress, parsePort, parseTimeoutMs, parseUrl } from '../check/options.ts';
 import { exitCodeOf, jsonReport, textReport } from '../check/report.ts';
 import { type CheckOptions, checkTarget } from '../check/run.ts';
 import { type Plan, targetOfUrl } from '../check/target.ts';
 import type { ClusterFlags } from '../kube/kubeconfig.ts';
+import { paint } from './terminal.ts';
 import { USER_AGENT } from './version.ts';
 import { warn } from './warn.ts';
 
@@ -35,12 +35,7 @@ export async function check(name: string | undefined, flags: CheckFlags): Promis
   const results = await pLimit(TARGETS_AT_ONCE).map(targets, (target) => checkTarget(target, options));
 
   const report = { results, unchecked };
-  const hasColors = process.stdout.isTTY && process.stdout.hasColors();
-  process.stdout.write(
-    flags.output === 'json'
-      ? jsonReport(report)
-      : textReport(report, (style, text) => (hasColors ? styleText(style, text) : text)),
-  );
+  process.stdout.write(flags.output === 'json' ? jsonReport(report) : textReport(report, paint));
   process.exitCode = exitCodeOf(report);
 }
 

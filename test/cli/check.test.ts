@@ -186,6 +186,11 @@ describe('a bad certificate', () => {
     expect((await check(flags)).faults).toEqual({ certificate: 'CertificateName' });
   });
 
+  test("one from a CA in the system's store is trusted, as by a browser and the CLI", async () => {
+    const env = { SSL_CERT_FILE: certificate.certFile };
+    expect((await check(flagsFor(await serve(argoCd())).slice(0, -2), { env })).faults).toEqual({});
+  });
+
   test('a CA file with a BOM, CRLF and a comment is read', async () => {
     const caFile = scratch.file('windows.pem');
     writeFileSync(caFile, `\uFEFF# Our CA\n${certificate.cert}`.replaceAll('\n', '\r\n'));
@@ -223,10 +228,10 @@ test("a server's text cannot steer the terminal", async () => {
 });
 
 describe('bad input exits with 2 before any request', () => {
-  const url = ['--url', 'https://127.0.0.1:1'];
+  const url = ['--url', 'https://ADDRESS'];
   test.each([
-    [['--url', 'ftp://127.0.0.1'], '--url: not an HTTP or HTTPS URL'],
-    [['--url', 'https://admin:hunter2@127.0.0.1:1'], '--url: check sends no credentials'],
+    [['--url', 'ftp://ADDRESS'], '--url: not an HTTP or HTTPS URL'],
+    [['--url', 'https://admin:hunter2@ADDRESS'], '--url: check sends no credentials'],
     [[...url, '--address', 'localhost'], '--address: "localhost" is not IP or IP:PORT'],
     [[...url, '--address', '127.0.0.1:70000'], '--address: "70000" is not a port'],
     [[...url, '--timeout', 'soon'], '--timeout: "soon" is not a number of seconds'],
@@ -234,7 +239,10 @@ describe('bad input exits with 2 before any request', () => {
     [[...url, '--ca-file', 'package.json'], 'it holds no PEM certificate'],
     [[...url, 'public'], 'give a name or --url, not both'],
   ])('%j', async (args, message) => {
-    const { code, stderr } = await check(args);
+    let connections = 0;
+    const address = `127.0.0.1:${await listen(net.createServer(() => connections++))}`;
+    const { code, stderr } = await check(args.map((arg) => arg.replace('ADDRESS', address)));
+    expect(connections).toBe(0);
     expect(stderr).toContain(message);
     expect(stderr).not.toContain('hunter2');
     expect(code).toBe(2);

@@ -424,7 +424,7 @@ const redirect = (port) => ({
       expect(await checkIn()).toEqual(refusal('has no ArgoCD or ArgoCDExposure'));
       await cluster.api.create(argocd(cluster.ns));
       expect(await checkIn(['argocd'])).toEqual(refusal('argocd enables no Ingress'));
-      expect(await checkIn(['other'])).toEqual(refusal('named "other"'));
+      expect(await checkIn(['other'])).toEqual(refusal('named "other"; it has argocd'));
       expect(await checkIn(['ingress/argocd'])).toEqual(refusal('is not NAME'));
     });
   });

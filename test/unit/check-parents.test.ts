@@ -121,3 +121,16 @@ test.each([
   const ui = plan(exposed({ route: {} }, { address })).targets;
   expect(allowSharedHosts(hooks, ui)[0].webhookOnly).toBe(webhookOnly);
 });
+
+test.each(['cd.1', '123'])('the host %s, which no URL can have, fails by itself', (host) => {
+  const { targets, unchecked } = plan(exposed({ hosts: [host, HOST], ingress: {} }));
+  expect(targets.map(({ url }) => url.hostname)).toEqual([HOST]);
+  expect(unchecked).toMatchObject([{ result: 'fail', cause: expect.stringContaining(host) }]);
+});
+
+test("argocd-operator's Route is not passed over while its host is unknown", () => {
+  const other = { ...ref('Route', NS, 'other'), spec: {} };
+  expect(plan(instance({ route: { enabled: true } }), [other]).unchecked).toMatchObject([
+    { result: 'error' },
+  ]);
+});

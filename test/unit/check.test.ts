@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { judge } from '../../src/check/judge/judge.ts';
 import { parseAddress, parseUrl } from '../../src/check/options.ts';
-import { summaryOf, textReport } from '../../src/check/report.ts';
+import { jsonReport, summaryOf, textReport } from '../../src/check/report.ts';
 import { targetOfUrl } from '../../src/check/target.ts';
 import { everywhere, faultsOf } from '../support/check.ts';
 
@@ -121,6 +121,8 @@ test.each([
     { script: reply(200, { contentType: 'text/html' }) },
     { ui: 'OnlyRootRouted' },
   ],
+  ['a script that is too slow', { script: TIMEOUT }, { ui: 'NoAnswer' }],
+  ['a script behind a filter', { script: reply(403) }, { ui: 'AccessDenied' }],
   ['an extra path that is not routed', { extraPaths: { '/a': reply(404) } }, { 'extra-path': 'NoRoute' }],
   ['an extra path that is', { extraPaths: { '/a': dispatcher } }, {}],
 ])('%s', (_, seen, expected) => {
@@ -204,4 +206,17 @@ test.each([
   ['[::1]:8443', { ip: '::1', port: 8443 }],
 ])('--address %s', (text, address) => {
   expect(parseAddress(text)).toEqual(address);
+});
+
+test.each([
+  ['served', 'sectionName'],
+  ['redirect', 'remove that one'],
+])('Argo CD on a plain listener that should be %s is cured by "%s"', (expected, cure) => {
+  const asked = { plainHttp: { port: 80, expected }, hints: { carrier: 'gateway' } };
+  expect(verdictOf('plain-http', { plainHttp: HEALTHY.api }, asked).cure).toContain(cure);
+});
+
+test("a server's text cannot steer the terminal through JSON", () => {
+  const results = [judged({ api: reply(200, { body: '{"Version":"\x9b2J"}' }) })];
+  expect(jsonReport({ results, unchecked: [] })).toContain('Argo CD \\u009b2J');
 });

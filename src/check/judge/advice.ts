@@ -60,16 +60,22 @@ const ADVICE = {
     }),
   ],
 
-  ServedOverPlainHTTP: ({ hints }) => [
-    'the route is also attached to the plain-HTTP port, so credentials can be sent in the clear',
-    byCarrier(hints, {
-      gateway:
-        "set the HTTPS listener's sectionName in spec.gateway.parentRefs, and list the plain one in spec.gateway.httpRedirect",
-      route: 'set spec.route.insecureEdgeTerminationPolicy: Redirect',
-      other:
-        "attach the route to the HTTPS listener only, or turn on the ingress controller's redirect to HTTPS",
-    }),
-  ],
+  ServedOverPlainHTTP: ({ hints, plainHttp }) =>
+    hints.carrier === 'gateway' && plainHttp?.expected !== 'served'
+      ? [
+          "this exposure's route is not attached to the plain-HTTP port, so another Ingress or route serves the host there",
+          'remove that one once this exposure has taken over, or make it redirect to HTTPS',
+        ]
+      : [
+          'the route is also attached to the plain-HTTP port, so credentials can be sent in the clear',
+          byCarrier(hints, {
+            gateway:
+              "set the HTTPS listener's sectionName in spec.gateway.parentRefs, and list the plain one in spec.gateway.httpRedirect",
+            route: 'set spec.route.insecureEdgeTerminationPolicy: Redirect',
+            other:
+              "attach the route to the HTTPS listener only, or turn on the ingress controller's redirect to HTTPS",
+          }),
+        ],
   NoRedirect: ({ hints }) => [
     'a redirect to HTTPS was asked for, and the plain-HTTP port gives none',
     byCarrier(hints, {

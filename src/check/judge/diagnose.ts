@@ -18,6 +18,7 @@ export function diagnoseGrpc(reply: Reply, target: Target, seen: Observations): 
   const { status, grpcStatus } = responseOf(reply) ?? {};
   // A gateway that knows gRPC answers "unimplemented" in place of 404.
   const isUnrouted = status === 404 || grpcStatus === '12';
+  // Native gRPC is sent to the host's root, which a route for a path does not match.
   if (isUnrouted && rootOf(target)) return 'GRPCUnderPath';
   if (status === 401 || status === 403) return 'AccessDenied';
   // Where the API does not get through either, the fault is not one of gRPC.

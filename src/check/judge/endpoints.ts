@@ -1,6 +1,6 @@
 // Verdicts on what answers behind the host.
 import { quote } from '../../object/text.ts';
-import { type Observations, type Reply, responseOf } from '../observations.ts';
+import { isTimeout, type Observations, type Reply, responseOf } from '../observations.ts';
 import { baseHrefOf } from '../page.ts';
 import { rootOf, type Target } from '../target.ts';
 import { diagnose, diagnoseGrpc } from './diagnose.ts';
@@ -35,12 +35,19 @@ const ui: Judge = (target, seen) => {
   if (base !== undefined && base !== `${rootOf(target)}/`) {
     return fail('ui', `the page loads its scripts from ${quote(base)}`, 'BaseHrefMismatch');
   }
-  if (!seen.script) return pass('ui', 'the page loads');
-  const script = responseOf(seen.script);
-  return script?.status === 200 && !script.contentType?.startsWith('text/html')
-    ? pass('ui', 'the page and its script load')
-    : fail('ui', `the page loads, but not its script: ${describe(seen.script)}`, 'OnlyRootRouted');
+  return seen.script ? scriptVerdict(seen.script, target, seen) : pass('ui', 'the page loads');
 };
+
+function scriptVerdict(reply: Reply, target: Target, seen: Observations): Verdict {
+  const script = responseOf(reply);
+  if (script?.status === 200 && !script.contentType?.startsWith('text/html')) {
+    return pass('ui', 'the page and its script load');
+  }
+  // A proxy with no route for the script answers 404, or with some other page.
+  const isUnrouted = script?.status === 404 || script?.status === 200;
+  const reason = isUnrouted ? 'OnlyRootRouted' : diagnose(reply, target, seen);
+  return fail('ui', `the page loads, but not its script: ${describe(reply)}`, reason);
+}
 
 const api: Judge = (target, seen) => {
   const version = restVersionOf(seen.api);
@@ -58,7 +65,9 @@ const grpcWeb: Judge = (target, seen) => {
 const grpc: Judge = (target, seen) => {
   if (!seen.grpc) return undefined;
   if (nativeVersionOf(seen.grpc)) return pass('grpc', 'a call is answered');
-  if (target.endpoint !== 'grpc' && !target.grpc) return skip('grpc', 'not asked for, and not served');
+  if (target.endpoint !== 'grpc' && !target.grpc) {
+    return skip('grpc', `not asked for, and ${isTimeout(seen.grpc) ? 'no answer in time' : 'not served'}`);
+  }
   return fail('grpc', describe(seen.grpc), diagnoseGrpc(seen.grpc, target, seen));
 };
 
@@ -96,10 +105,7 @@ const webhookOnly: Judge = (target, seen) => {
     const judge = target.webhookOnly === 'exact' ? fail : warn;
     return judge('webhook-only', 'paths below the webhook reach the gRPC-Web dispatcher', 'WebhookPrefix');
   }
-  const isUnknown = [seen.ui, seen.api, seen.grpcWeb, seen.grpc, seen.belowWebhook].some(
-    (reply) => reply && 'error' in reply && reply.error === 'timeout',
-  );
-  return isUnknown
+  return [seen.ui, seen.api, seen.grpcWeb, seen.grpc, seen.belowWebhook].some(isTimeout)
     ? warn('webhook-only', 'other paths gave no answer in time', 'NoAnswer')
     : pass('webhook-only', 'nothing else of Argo CD answers');
 };

@@ -15,7 +15,9 @@ export function transportVerdicts(target: Target, seen: Observations): Verdict[]
   if (dns && isFailure(dns)) return [fail('dns', dns.message, 'NameNotResolved')];
   const named = dns ? pass('dns', dns.addresses.join(', ')) : skip('dns', 'the address was given');
   if (!connection) return [named];
-  if (isFailure(connection)) return [named, fail('connection', describe(connection), whyNot(connection))];
+  if (isFailure(connection)) {
+    return [named, fail('connection', describe(connection), connectionFault(connection))];
+  }
 
   const { ip, port, certificate } = connection;
   const connected = [named, pass('connection', `${ip}, port ${port}`)];
@@ -24,7 +26,7 @@ export function transportVerdicts(target: Target, seen: Observations): Verdict[]
   return [...connected, ...certificateVerdicts(certificate, seen.at), ...plain];
 }
 
-function whyNot({ error }: Failure): Reason {
+function connectionFault({ error }: Failure): Reason {
   if (error === 'ECONNREFUSED') return 'ConnectionRefused';
   return /^(ERR_SSL_|EPROTO|ECONNRESET)/.test(error) ? 'HandshakeFailed' : 'Unreachable';
 }
@@ -36,12 +38,18 @@ function certificateVerdicts(certificate: Certificate, now: number): Verdict[] {
   if (!coversHost) add(`it is for ${truncate(names.join(', '), 120) || 'no host name'}`, 'CertificateName');
   if (now > validTo) add(`it expired on ${dayOf(validTo)}`, 'CertificateExpired');
   else if (now < validFrom) add(`it is not valid before ${dayOf(validFrom)}`, 'CertificateNotYetValid');
-  else if (chainError) add(`${chainError}, issued by ${truncate(issuer, 80)}`, 'CertificateUntrusted');
+  else if (chainError) {
+    add(`${chainFault(chainError)}, issued by ${truncate(issuer, 80)}`, 'CertificateUntrusted');
+  }
   if (faults.length > 0) return faults;
 
   const seen = `trusted, valid until ${dayOf(validTo)}`;
   const isExpiring = validTo - now < Math.min(EXPIRING.ms, (validTo - validFrom) * EXPIRING.ofLifetime);
   return [isExpiring ? warn('certificate', seen, 'CertificateExpiring') : pass('certificate', seen)];
+}
+
+function chainFault(code: string): string {
+  return code === 'DEPTH_ZERO_SELF_SIGNED_CERT' ? 'self-signed' : `not trusted (${code})`;
 }
 
 function dayOf(time: number): string {

@@ -5,7 +5,7 @@ import { Connection } from '../../kube/connection.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { type ClusterFlags, defaultNamespace, loadKubeConfig } from '../../kube/kubeconfig.ts';
 import { ReadThrough } from '../../lookup/read-through.ts';
-import { messageOf, quote } from '../../object/text.ts';
+import { messageOf, quote, truncate } from '../../object/text.ts';
 import type { KubeObject, ResourceType } from '../../object/types.ts';
 import { type Plan, isWebhook } from '../target.ts';
 import { allowSharedHosts, planOf } from './targets.ts';
@@ -64,9 +64,26 @@ async function readParents(
     return parents;
   }
   if (denial) throw new Error(`${messageOf(denial)}; --url needs no access to the cluster`);
+  throw new Error(await describeAbsence(reader, types, namespace, name));
+}
+
+async function describeAbsence(
+  reader: ReadThrough,
+  types: ResourceType[],
+  namespace: string,
+  name: string | undefined,
+): Promise<string> {
   const kinds = types.map(({ kind }) => kind).join(' or ');
+  // A user who may only get a parent is told less.
+  const lists = await Promise.all(types.map((type) => reader.get({ type, namespace }).catch(() => [])));
+  if (lists.every((list) => !list)) return `this cluster has no CRD for ${kinds}; give --url`;
+  const names = new Set(lists.flatMap((list) => list ?? []).map(({ metadata }) => metadata.name));
   const named = name === undefined ? '' : ` named ${quote(name)}`;
-  throw new Error(`namespace ${namespace} has no ${kinds}${named}; choose another with -n, or give --url`);
+  const hint =
+    names.size > 0
+      ? `it has ${truncate([...names].join(', '), 200)}`
+      : 'choose another with -n, or give --url';
+  return `namespace ${namespace} has no ${kinds}${named}; ${hint}`;
 }
 
 /** The kind is written as for kubectl: in any case, singular or plural, with or without its group. */

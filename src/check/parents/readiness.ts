@@ -7,28 +7,28 @@ import { isOfType, type KubeObject } from '../../object/types.ts';
 
 /**
  * Each part of a parent, and why it is not Ready. The operator sees more than this user may, so its condition
- * decides. Where it has written none for this generation, the evaluation stands in.
+ * decides. Where it has written none for this generation, the evaluation decides.
  */
 export function evaluateWithStatus(
   parent: KubeObject,
   view: ClusterView,
 ): { intent: Intent; notReady?: string }[] {
-  const { intents, isPartial } = evaluateNoting(parent, view);
+  const { intents, isPartial } = evaluateVisible(parent, view);
   const type = isOfType(parent, ARGOCD) ? `${ARGOCD_CONDITION_PREFIX}Ready` : 'Ready';
   const ready = currentConditions(parent.status, parent.metadata.generation).find((it) => it.type === type);
   // An ArgoCD has one condition for its three Ingresses.
-  const blamed = intents.find((intent) => ready && obstaclesOf(intent).includes(ready.message));
+  const blamed = intents.find((intent) => ready && blockersOf(intent).includes(ready.message));
 
   return intents.map((intent) => {
-    const [obstacle] = intent.is === 'refused' && isPartial ? [] : obstaclesOf(intent);
-    if (!ready) return { intent, notReady: obstacle };
+    const [blocker] = intent.is === 'refused' && isPartial ? [] : blockersOf(intent);
+    if (!ready) return { intent, notReady: blocker };
     if (ready.status !== 'False') return { intent };
-    return { intent, notReady: blamed && blamed !== intent ? obstacle : ready.message };
+    return { intent, notReady: blamed && blamed !== intent ? blocker : ready.message };
   });
 }
 
-/** A refusal may come only from what this user cannot read, so this notes whether anything was hidden. */
-function evaluateNoting(parent: KubeObject, view: ClusterView): { intents: Intent[]; isPartial: boolean } {
+/** `isPartial` says that this user could not read something, which alone may have caused a refusal. */
+function evaluateVisible(parent: KubeObject, view: ClusterView): { intents: Intent[]; isPartial: boolean } {
   let isPartial = false;
   const { intents } = evaluate(parent, {
     knows: (type, namespace) => view.knows(type, namespace),
@@ -44,7 +44,7 @@ function evaluateNoting(parent: KubeObject, view: ClusterView): { intents: Inten
   return { intents, isPartial };
 }
 
-function obstaclesOf(intent: Intent): string[] {
+function blockersOf(intent: Intent): string[] {
   if (intent.is === 'disabled') return [];
   const problems = intent.is === 'refused' ? [intent.problem] : intent.problems;
   return problems.filter(({ isAdvisory }) => !isAdvisory).map(({ message }) => message);

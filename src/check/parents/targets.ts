@@ -9,7 +9,9 @@ import { isPrefixOf, literalPrefix } from '../../exposure/urls.ts';
 import type { ClusterView } from '../../instance/cluster-view.ts';
 import { ingressName } from '../../instance/upstream-names.ts';
 import { servedBy } from '../../kinds/all.ts';
+import { groupBy } from '../../object/group.ts';
 import { textAt } from '../../object/path.ts';
+import { quote } from '../../object/text.ts';
 import { isOfType, type KubeObject } from '../../object/types.ts';
 import { type Hints, isWebhook, type Plan, type Target, targetOfUrl, withPath } from '../target.ts';
 import { plainHttpOf } from './plain-http.ts';
@@ -38,6 +40,10 @@ export function planOf(parent: KubeObject, view: ClusterView): Plan {
       if (host.startsWith('*')) {
         const cause = `${host} is a wildcard; try one of its names with --url`;
         plan.unchecked.push({ parent: ref, result: notReady ? 'fail' : 'skip', cause: notReady ?? cause });
+      } else if (URL.parse(`https://${host}`)?.hostname !== host.toLowerCase()) {
+        // Kubernetes accepts such names as `cd.1`, which a URL parser takes for a malformed IP address.
+        const cause = notReady ?? `${quote(host)} cannot be the host of a URL; choose another`;
+        plan.unchecked.push({ parent: ref, result: 'fail', cause });
       } else {
         const target = part.at(host);
         plan.targets.push({ ...target, hints: { ...target.hints, parent: ref, notReady } });
@@ -49,19 +55,25 @@ export function planOf(parent: KubeObject, view: ClusterView): Plan {
     if (intent.is === 'exposed') add(asEvaluated(intent, view), notReady);
     if (intent.is === 'refused') add(asReported(parent, view), notReady);
   }
-  const route = upstreamRoute(parent, view);
-  if (route) add(route);
+  if (isOfType(parent, ARGOCD) && isRouteEnabled(parent, ENDPOINTS.server.section)) {
+    const route = upstreamRoute(parent, view);
+    const cause =
+      'the host of its server Route is not known; is argocd-operator running, and are Routes served?';
+    // argocd-operator ignores the block in a cluster without Routes.
+    if (route) add(route);
+    else plan.unchecked.push({ parent: ref, result: view.knows(ROUTE) ? 'error' : 'skip', cause });
+  }
   return plan;
 }
 
 /** A webhook is alone on its host unless some parent puts more of Argo CD there, at the same address. */
 export function allowSharedHosts(targets: Target[], neighbours: Target[]): Target[] {
-  const wide = neighbours.filter(({ endpoint, isPathsOnly }) => !isWebhook(endpoint) && !isPathsOnly);
+  const servers = groupBy(
+    neighbours.filter(({ endpoint, isPathsOnly }) => !isWebhook(endpoint) && !isPathsOnly),
+    ({ url }) => url.hostname,
+  );
   const isShared = ({ url, hints: { address } }: Target): boolean =>
-    wide.some(
-      (other) =>
-        other.url.hostname === url.hostname && (!address || (other.hints.address ?? address) === address),
-    );
+    (servers.get(url.hostname) ?? []).some(({ hints }) => !address || (hints.address ?? address) === address);
   return targets.map((target) =>
     target.webhookOnly && isShared(target) ? { ...target, webhookOnly: undefined } : target,
   );
@@ -74,7 +86,7 @@ function asEvaluated(intent: Exposed, view: ClusterView): Part | undefined {
   const traffic = main?.kind.traffic;
   if (!main || !traffic) return undefined;
 
-  // Where the parent is silent, the live child knows better: a router chose the host, or a person set it.
+  // Where the parent names no host or TLS, the live child's counts: a router or a person may have set it.
   const live = view.find(main.kind.type, main.object.metadata.name);
   const reported = reportedUrl(parent);
   const found = live ? servedBy(live).map(({ host }) => host) : [reported?.hostname];
@@ -118,7 +130,7 @@ function pathOf({ exposure, problems }: Exposed): { path: string; isPathsOnly?: 
   // A route may be wider than the path at which the server answers.
   const served = literalPrefix(servedPath(ENDPOINTS[endpoint], rootPath));
   if (isPrefixOf(asked, served)) return { path: served };
-  // Or narrower, and rightly so, such as one for `/api/badge`.
+  // A route may also be narrower on purpose, such as one for `/api/badge`.
   const isMeant = rootPath !== undefined && problems.every(({ reason }) => reason !== 'RootPathMismatch');
   return { path: asked, isPathsOnly: endpoint === 'server' && asked !== baseHref && isMeant };
 }
@@ -170,7 +182,6 @@ function asReported(parent: KubeObject, view: ClusterView): Part | undefined {
 
 /** argocd-operator writes the Route of an ArgoCD's own `route` block, and users want it checked all the same. */
 function upstreamRoute(parent: KubeObject, view: ClusterView): Part | undefined {
-  if (!isOfType(parent, ARGOCD) || !isRouteEnabled(parent, ENDPOINTS.server.section)) return undefined;
   const route = view.find(ROUTE, ingressName(parent.metadata.name, 'server', view));
   const [served] = route ? servedBy(route) : [];
   // For a user who may not read Routes. argocd-operator lists several hosts with commas.

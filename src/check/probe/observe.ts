@@ -15,31 +15,31 @@ export interface ProbeOptions {
   timeoutMs: number;
 }
 
-/** The one method that needs no login. */
+/** A gRPC method that needs no login. */
 const VERSION_METHOD = '/version.VersionService/Version';
-/** How long a port or a protocol that may rightly be silent is waited for. */
+/** How long to wait for a port or a protocol that need not answer. */
 const GRACE_MS = 400;
 
 type Probes = { [Name in keyof Replies]?: Promise<Replies[Name]> };
 
 export async function observe(target: Target, options: ProbeOptions): Promise<Observations> {
-  const ending = new AbortController();
-  const timer = setTimeout(() => ending.abort(), options.timeoutMs);
-  setMaxListeners(0, ending.signal);
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), options.timeoutMs);
+  setMaxListeners(0, deadline.signal);
   try {
-    return { at: Date.now(), ...(await reach(target, options, ending)) };
+    return { at: Date.now(), ...(await reach(target, options, deadline)) };
   } finally {
     clearTimeout(timer);
-    ending.abort();
+    deadline.abort();
   }
 }
 
 async function reach(
   target: Target,
   { address, trust }: ProbeOptions,
-  ending: AbortController,
+  deadline: AbortController,
 ): Promise<Omit<Observations, 'at'>> {
-  const { signal } = ending;
+  const { signal } = deadline;
   const host = address?.ip ?? hostOf(target.url);
   const dns = isIP(host) ? undefined : await attempt(signal, () => resolve(host));
   if (dns && isFailure(dns)) return { dns };
@@ -48,15 +48,15 @@ async function reach(
   const connection = await attempt(signal, () => inspect(target.url, peer));
   if (isFailure(connection)) return { dns, connection };
 
-  const { required, optional } = start(target, { ...peer, ips: [connection.ip] });
+  const { required, optional } = sendRequests(target, { ...peer, ips: [connection.ip] });
   const replies = await settle(required);
   await Promise.race([settle(optional), sleep(GRACE_MS, undefined, { ref: false })]);
-  ending.abort();
+  deadline.abort();
   return { dns, connection, ...replies, ...(await settle(optional)) };
 }
 
 /** Sends every request at once. */
-function start(target: Target, peer: Peer): { required: Probes; optional: Probes } {
+function sendRequests(target: Target, peer: Peer): { required: Probes; optional: Probes } {
   const { url, endpoint, plainHttp } = target;
   const root = rootOf(target);
   const to = (path: string, send: (url: URL, peer: Peer) => Promise<Reply>): Promise<Reply> =>

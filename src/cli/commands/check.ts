@@ -17,7 +17,7 @@ export const checkCommand = clusterOptions(new Command('check'))
   .option('--grpc', 'require native gRPC beside the UI at --url')
   .option('--address <ip[:port]>', 'connect here in place of DNS, to try a new gateway')
   .option('--http-port <port>', "the plain-HTTP port (default: the Gateway's, or 80 beside 443)")
-  .option('--ca-file <file>', 'PEM certificates to trust beside the public ones')
+  .option('--ca-file <file>', "PEM certificates to trust beside the system's")
   .option('--timeout <seconds>', 'how long to wait for each URL', '5')
   .addOption(
     new Option('-o, --output <format>', 'the form of the report').choices(['text', 'json']).default('text'),
