@@ -5,7 +5,7 @@ import type { ApplicationName } from '../explain/argocd/types.ts';
 import { type Explanation, nameOf } from '../explain/explanation.ts';
 import { summaryOf } from '../explain/fleet.ts';
 import { jsonReport } from '../explain/json-report.ts';
-import { type Selection, survey } from '../explain/survey.ts';
+import { explainSelection, type Selection } from '../explain/read.ts';
 import { applicationsReport, fleetReport, whereItBelongs } from '../explain/text-report.ts';
 import { toJson } from '../object/json.ts';
 import { quote } from '../object/text.ts';
@@ -15,6 +15,7 @@ import { warn } from './warn.ts';
 
 export interface ExplainFlags extends LoginFlags, Filter {
   all?: boolean;
+  namespace?: string;
   includeSynced?: boolean;
   output: 'text' | 'json' | 'patch';
 }
@@ -22,7 +23,7 @@ export interface ExplainFlags extends LoginFlags, Filter {
 export async function explain(names: string[], flags: ExplainFlags): Promise<void> {
   const selection = selectionOf(names, flags);
   const session = new Session(resolveLogin(flags, process.env), USER_AGENT);
-  const applications = await survey(new ArgoCdClient(session), selection, (done, total) => {
+  const applications = await explainSelection(new ArgoCdClient(session), selection, (done, total) => {
     showProgress(`Explained ${done} of ${total} Applications`);
   }).finally(() => showProgress(''));
 
@@ -32,6 +33,9 @@ export async function explain(names: string[], flags: ExplainFlags): Promise<voi
 }
 
 function selectionOf(given: string[], flags: ExplainFlags): Selection {
+  if (flags.namespace !== undefined) {
+    throw new Error("-n is not used; give the Application's own namespace with -N, if it is not Argo CD's");
+  }
   const names = [...new Set(given)];
   const isFleet = flags.all === true || flags.selector !== undefined || flags.project !== undefined;
   if (isFleet === names.length > 0) {
@@ -58,7 +62,7 @@ function outputOf({ output }: ExplainFlags, selection: Selection, applications: 
   return ('names' in selection ? applicationsReport : fleetReport)(applications, paint);
 }
 
-/** A patch has no room for words, so what it leaves undone is told beside it. */
+/** Standard output is only the patch, so what it does not cure goes to standard error. */
 function patchOutput(application: Explanation): string {
   const { error, objects, owner, patch } = application;
   if (error !== undefined) throw new Error(`${nameOf(application)} could not be checked: ${error}`);

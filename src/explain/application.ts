@@ -1,34 +1,30 @@
 // What an Application's own fields say about how it is compared and synced, and about who owns it.
 import type { Strategy } from '../diagnose/finding.ts';
 import { hasSyncOption, syncSettingsOf } from '../diagnose/sync-settings.ts';
-import type { KubeObject, Metadata } from '../object/types.ts';
-import type { Application, Settings } from './argocd/types.ts';
-
-const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+import type { KubeObject } from '../object/types.ts';
+import { type Application, keyOfResource, type Settings } from './argocd/types.ts';
+import { trackerOf } from './tracking.ts';
 
 export interface Owner {
   kind: 'ApplicationSet' | 'Application';
   name: string;
 }
 
-/** The API does not show the instance-wide switch for the server-side diff, so the caller brings `hasTraces` of it. */
-export function strategyOf(application: Application, hasTraces: boolean, object?: KubeObject): Strategy {
+/** `hasServerSideDiff` covers the instance-wide setting, which the Application does not show. */
+export function strategyOf(
+  application: Application,
+  hasServerSideDiff: boolean,
+  object?: KubeObject,
+): Strategy {
   const { strategy } = syncSettingsOf(application);
-  if (hasTraces || strategy === 'ServerSideDiff') return 'ServerSideDiff';
+  if (hasServerSideDiff || strategy === 'ServerSideDiff') return 'ServerSideDiff';
   // An object that asks for a server-side apply itself is compared that way too.
   return hasSyncOption(application, 'ServerSideApply', object) ? 'ServerSideApply' : strategy;
 }
 
-export function tracksByLabel({ trackingMethod = 'label' }: Settings): boolean {
-  return trackingMethod === 'label';
-}
-
-/** The Application that an object's tracking mark names, as `NAME` or `NAMESPACE/NAME`. */
-export function trackerOf({ labels, annotations }: Metadata, settings: Settings): string | undefined {
-  const mark = tracksByLabel(settings)
-    ? labels?.[settings.appLabelKey ?? 'app.kubernetes.io/instance']
-    : annotations?.[TRACKING_ID]?.split(':')[0];
-  return mark?.replace('_', '/');
+/** Argo CD's sync status of each object, by `keyOfResource`. */
+export function statusesOf({ status }: Application): Map<string, string | undefined> {
+  return new Map(status?.resources?.map((resource) => [keyOfResource(resource), resource.status]));
 }
 
 /** Whoever would undo a patch to the Application. */

@@ -1,86 +1,71 @@
 // Gives one managed object its reasons: diagnose's, corrected by what only the Application can tell.
 import { diagnose } from '../diagnose/diagnose.ts';
 import { type Evidence, type Finding, objectFinding } from '../diagnose/finding.ts';
+import { LAST_APPLIED, TOOL_MANAGERS } from '../diagnose/history.ts';
 import { safeMessage } from '../diagnose/secrets.ts';
 import { hasSyncOption } from '../diagnose/sync-settings.ts';
 import type { Difference } from '../drift/compare.ts';
-import type { Schema } from '../drift/schema.ts';
 import { isSame } from '../drift/values.ts';
-import { parseJson } from '../object/json.ts';
 import { valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import { mayRenderUnstably, strategyOf } from './application.ts';
-import type { Application, ManagedResource, Settings } from './argocd/types.ts';
-import { byGravity, type Reason } from './explanation.ts';
-import { isTransient, withBlockedList, withRefusalCure } from './refused-syncs.ts';
-import type { SyncRecord } from './sync-history.ts';
-import { expiredJob, extraneous, rivalOf } from './tracking.ts';
+import { parseState } from './argocd/types.ts';
+import { bySeverity, type Reason } from './explanation.ts';
+import type { ObjectContext } from './object-context.ts';
+import { isTransient, notPermitted, withBlockedList, withRefusalCure } from './refused-syncs.ts';
+import { expiredJob, extraneous, otherTrackerOf } from './tracking.ts';
 import { withUnstableRender } from './unstable-render.ts';
 
-/** One object, with all that is known around it. */
-export interface Subject {
-  application: Application;
-  settings: Settings;
-  hasServerSideDiff: boolean;
-  item: ManagedResource;
-  target: KubeObject | undefined;
-  live: KubeObject | undefined;
-  record: SyncRecord | undefined;
-  /** The manifest that the recorded sync was given, if that is known. */
-  synced: KubeObject | undefined;
-  autoscalers: KubeObject[];
-  schema: Schema | undefined;
-}
-
-export interface Verdict {
+export interface ObjectFindings {
   reasons: Reason[];
-  /** The findings that Argo CD does not hold against the object. */
+  /** The findings that Argo CD's diff does not show. */
   others: Finding[];
 }
 
-export function parseState(state: string | undefined): KubeObject | undefined {
-  const object = parseJson(state ?? 'null') as Partial<KubeObject> | null;
-  // Where a comparison failed, Argo CD gives `{}`.
-  return object?.metadata ? (object as KubeObject) : undefined;
+/** `status` is Argo CD's sync status of the object. */
+export function explainObject(context: ObjectContext, status: string | undefined): ObjectFindings {
+  const { target, live, item } = context;
+  if (status === 'OutOfSync') return explainOutOfSync(context);
+  if (status === 'Synced') {
+    return { reasons: [], others: target && live ? diagnose(evidenceOf(context, target)).findings : [] };
+  }
+  // In a comparison that succeeded, Unknown means that the project does not permit the kind.
+  const isDenied = status === 'Unknown' && (item.modified === true || !live);
+  return { reasons: isDenied ? [notPermitted()] : [], others: [] };
 }
 
-export function explainOutOfSync(subject: Subject): Verdict {
-  const { target, live, item } = subject;
-  if (!target) return { reasons: live ? [pruningReason(subject, live)] : [noDifference()], others: [] };
+function explainOutOfSync(context: ObjectContext): ObjectFindings {
+  const { target, live, item } = context;
+  if (!target) return { reasons: live ? [pruningReason(context, live)] : [noDifference()], others: [] };
 
   const [normalizedLive, predictedLive] = [item.normalizedLiveState, item.predictedLiveState].map(parseState);
   const argo = normalizedLive && predictedLive && { normalizedLive, predictedLive };
-  const { findings, unexplained } = diagnose({ ...evidenceOf(subject, target), argo });
-  const held: Reason[] = [
+  const { findings, unexplained } = diagnose({ ...evidenceOf(context, target), argo });
+  const shown: Reason[] = [
     ...findings
       .filter(({ isInArgoDiff }) => !live || isInArgoDiff)
       .map((it) => withClearedMap(it, target, predictedLive)),
     ...unexplained.map(unexplainedReason),
   ];
   const reasons = live
-    ? ofLive(held, { ...subject, target, live }, normalizedLive)
-    : ofMissing(held, subject, target);
+    ? ofLive(shown, { ...context, target, live }, normalizedLive)
+    : ofMissing(shown, context, target);
   return {
     reasons:
       reasons.length > 0
-        ? reasons.map((it) => withLastAttempt(it, subject, target)).sort(byGravity)
+        ? reasons.map((it) => withLastAttempt(it, context, target)).sort(bySeverity)
         : [noDifference()],
     others: findings.filter(({ isInArgoDiff }) => live && !isInArgoDiff),
   };
 }
 
-export function explainSynced(subject: Subject): Verdict {
-  const { target, live } = subject;
-  return { reasons: [], others: target && live ? diagnose(evidenceOf(subject, target)).findings : [] };
-}
-
-/** Of the findings that Argo CD does not hold, the real drift that no ignore rule accounts for. */
-export function missedDrift(others: Finding[], { live, item }: Subject): Finding[] {
+/** Of the findings that Argo CD does not show, the real drift that no ignore rule accounts for. */
+export function missedDrift(others: Finding[], { live, item }: ObjectContext): Finding[] {
   const drift = others.filter(
     ({ verdict, cause, isUnconfirmed }) => verdict === 'drift' && (!isUnconfirmed || cause === 'ManualEdit'),
   );
   const normalizedLive = drift.length > 0 ? parseState(item.normalizedLiveState) : undefined;
-  // Argo CD sees every missing value that it knows the field of, so one that it does not hold is ignored.
+  // Argo CD shows every missing value of a field that it knows, unless a rule ignores it.
   return drift.filter(({ cause, path, live: value }) =>
     value === undefined
       ? cause === 'DiscardedField'
@@ -88,9 +73,9 @@ export function missedDrift(others: Finding[], { live, item }: Subject): Finding
   );
 }
 
-function evidenceOf(subject: Subject, manifest: KubeObject): Evidence {
-  const { application, live, synced, autoscalers, schema, record } = subject;
-  const failure = failureOf(subject);
+function evidenceOf(context: ObjectContext, manifest: KubeObject): Evidence {
+  const { application, live, synced, autoscalers, schema, record } = context;
+  const failure = failureOf(context);
   const hasApplied = synced !== undefined && record?.result?.status !== 'SyncFailed';
   return {
     manifest,
@@ -105,63 +90,81 @@ function evidenceOf(subject: Subject, manifest: KubeObject): Evidence {
 }
 
 /** Why the last sync of this very manifest failed, if it did. */
-function failureOf({ record, synced, target }: Subject): string | undefined {
+function failureOf({ record, synced, target }: ObjectContext): string | undefined {
   return record?.result?.status === 'SyncFailed' && synced && isSame(synced, target)
     ? (record.result.message ?? '')
     : undefined;
 }
 
-function wasSyncedAsItIs({ record }: Subject): boolean {
+function wasSyncedAsItIs({ record }: ObjectContext): boolean {
   return record?.input === 'Same' && (record.result?.status ?? 'Synced') === 'Synced';
 }
 
-function pruningReason(subject: Subject, live: KubeObject): Reason {
+function pruningReason(context: ObjectContext, live: KubeObject): Reason {
   const isRenamed =
-    subject.record?.result && wasSyncedAsItIs(subject) && mayRenderUnstably(subject.application);
+    context.record?.result && wasSyncedAsItIs(context) && mayRenderUnstably(context.application);
   return isRenamed
     ? objectFinding('UnstableRender', 'this revision created it, and now renders no object of that name')
-    : extraneous(live, subject.settings);
+    : extraneous(live, context.settings);
 }
 
-function ofMissing(held: Reason[], subject: Subject, target: KubeObject): Reason[] {
-  const hasRun = subject.synced !== undefined && subject.record?.result?.status !== 'SyncFailed';
+function ofMissing(shown: Reason[], context: ObjectContext, target: KubeObject): Reason[] {
+  const hasRun = context.synced !== undefined && context.record?.result?.status !== 'SyncFailed';
   const expired = hasRun ? expiredJob(target) : undefined;
-  return expired ? [expired] : held;
+  return expired ? [expired] : shown;
 }
 
 function ofLive(
-  held: Reason[],
-  subject: Subject & { target: KubeObject; live: KubeObject },
+  shown: Reason[],
+  context: ObjectContext & { target: KubeObject; live: KubeObject },
   normalizedLive: KubeObject | undefined,
 ): Reason[] {
-  const { application, target, live } = subject;
-  const rival = rivalOf(target, live, subject.settings);
-  if (rival) {
-    const shared = objectFinding('SharedResource', `the Application ${rival} has it too`);
+  const { application, target, live } = context;
+  const other = otherTrackerOf(target, live, context.settings);
+  if (other) {
+    const shared = objectFinding('SharedResource', `the Application ${other} has it too`);
     const { cause, detail } = shared;
-    return held.length > 0
-      ? held.map((it) => ({ ...it, cause, detail, isUnconfirmed: undefined }))
+    return shown.length > 0
+      ? shown.map((it) => ({ ...it, cause, detail, isUnconfirmed: undefined }))
       : [shared];
   }
 
   const has = (option: string): boolean => hasSyncOption(application, option, target);
-  const strategy = strategyOf(application, subject.hasServerSideDiff, target);
-  let reasons = strategy === 'ClientSide' ? withoutByProducts(held) : held;
+  const strategy = strategyOf(application, context.hasServerSideDiff, target);
+  let reasons = strategy === 'ClientSide' ? withoutListDefaults(shown) : shown;
   if (has('Force') && has('Replace')) reasons = reasons.map(recreated);
   if (normalizedLive && has('RespectIgnoreDifferences')) {
     reasons = reasons.map((it) => withBlockedList(it, live, normalizedLive));
   }
-  if (wasSyncedAsItIs(subject) && mayRenderUnstably(application)) {
+  if (wasSyncedAsItIs(context) && mayRenderUnstably(application)) {
     reasons = reasons.map((it) =>
       withUnstableRender(it, live, { strategy, isServerSide: has('ServerSideApply') }),
     );
   }
-  return reasons;
+  return hasSignOfLastSync(context, has('ServerSideApply')) ? reasons : reasons.map(unconfirmedRewrite);
 }
 
-/** A client-side diff replaces a list whole when anything in it differs. The list's defaults then show, and go with it. */
-function withoutByProducts(held: Reason[]): Reason[] {
-  const causes = held.filter(
+/**
+ * A rewrite is inferred from "this manifest was synced, and the value still differs". In a cluster that was restored
+ * or has become the destination again, the value is merely old. The last-applied annotation rules that out, and so
+ * does a write since the sync began.
+ */
+function hasSignOfLastSync({ live, record }: ObjectContext, isServerSide: boolean): boolean {
+  const { annotations, managedFields = [] } = live?.metadata ?? {};
+  if (!isServerSide && annotations?.[LAST_APPLIED]) return true;
+  // Both are RFC 3339 times in UTC, which sort as text.
+  return managedFields.some(
+    ({ manager = '', time = '' }) => TOOL_MANAGERS.has(manager) && time >= (record?.startedAt ?? ''),
+  );
+}
+
+function unconfirmedRewrite(reason: Reason): Reason {
+  return reason.cause === 'AdmissionRewrite' ? { ...reason, isUnconfirmed: true } : reason;
+}
+
+/** A client-side diff replaces a whole list if anything in it differs. Its defaults then show, but are not the cause. */
+function withoutListDefaults(shown: Reason[]): Reason[] {
+  const causes = shown.filter(
     ({ cause, expected, path, isArgoCdsOwn = false }) =>
       !(
         cause === 'ServerDefault' &&
@@ -169,7 +172,7 @@ function withoutByProducts(held: Reason[]): Reason[] {
         path.some((step) => typeof step === 'number')
       ),
   );
-  return causes.length > 0 ? causes : held;
+  return causes.length > 0 ? causes : shown;
 }
 
 /** An Argo CD that is older than the cluster predicts `creationTimestamp: null`, which Kubernetes 1.34 dropped. */
@@ -188,6 +191,7 @@ function unexplainedReason(difference: Difference): Reason {
   };
 }
 
+/** An empty map in the manifest makes Argo CD predict that the live map's entries are removed. */
 function withClearedMap(reason: Reason, target: KubeObject, predictedLive: KubeObject | undefined): Reason {
   const { path, trail, expected, live } = reason;
   if (expected !== undefined || live === undefined || typeof path.at(-1) !== 'string') return reason;
@@ -202,7 +206,7 @@ function withClearedMap(reason: Reason, target: KubeObject, predictedLive: KubeO
   return { ...reason, isInClearedMap: true, detail: reason.detail ? `${reason.detail}; ${detail}` : detail };
 }
 
-/** Such a sync deletes the object and creates it again, which no immutable field can stop. */
+/** A sync with Force and Replace deletes the object and creates it again, which no immutable field can stop. */
 function recreated(reason: Reason): Reason {
   return reason.refusal === 'ImmutableField' && reason.path.length > 0
     ? { ...reason, cause: 'PendingChange', refusal: undefined, detail: undefined }
@@ -210,13 +214,13 @@ function recreated(reason: Reason): Reason {
 }
 
 /** "Sync" is poor advice by itself, when the last sync of the object failed. */
-function withLastAttempt(reason: Reason, subject: Subject, target: KubeObject): Reason {
-  const { status, message = '' } = subject.record?.result ?? {};
-  const isRefused = failureOf(subject) !== undefined && !isTransient(message);
+function withLastAttempt(reason: Reason, context: ObjectContext, target: KubeObject): Reason {
+  const { status, message = '' } = context.record?.result ?? {};
+  const isRefused = failureOf(context) !== undefined && !isTransient(message);
   if (status !== 'SyncFailed' || isRefused || reason.cause !== 'PendingChange') {
     return withRefusalCure(reason, message);
   }
-  return { ...reason, detail: `its last sync failed: ${safeMessage(target, message, subject.live)}` };
+  return { ...reason, detail: `its last sync failed: ${safeMessage(target, message, context.live)}` };
 }
 
 export function noDifference(): Reason {

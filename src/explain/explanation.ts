@@ -2,6 +2,9 @@
 import type { Cause, Finding, Strategy } from '../diagnose/finding.ts';
 import type { Owner } from './application.ts';
 import type { Application, ApplicationName, ResourceKey } from './argocd/types.ts';
+import { safeText } from './notes.ts';
+
+const OWN_CLUSTER = ['in-cluster', 'https://kubernetes.default.svc'];
 
 export interface Advice {
   /** One of diagnose's cure types, or one that only an Application has. */
@@ -9,12 +12,12 @@ export interface Advice {
   text: string;
 }
 
-/** A finding that Argo CD holds against an object. */
+/** A finding that makes Argo CD show an object as OutOfSync. */
 export interface Reason extends Omit<Finding, 'cause'> {
   cause: Cause | 'Unknown';
-  /** Best first. Until the cures are worked out, it is set only where those of the cause would be wrong. */
+  /** Best first. `planCures` fills in the cause's usual cures where this is not set yet. */
   cures?: Advice[];
-  /** The expected value is of Argo CD's making, so neither an edit of the manifest nor an ignore rule reaches it. */
+  /** Argo CD made up the expected value, so neither an edit of the manifest nor an ignore rule reaches it. */
   isArgoCdsOwn?: boolean;
   /** How the Application's patch cures it, if it does. */
   patchedBy?: 'ServerSideDiff' | 'IgnoreDifference';
@@ -22,7 +25,7 @@ export interface Reason extends Omit<Finding, 'cause'> {
 
 export interface ObjectExplanation {
   resource: ResourceKey;
-  /** The gravest comes first. There is none if Argo CD holds the object Synced. */
+  /** The most severe comes first. A Synced object has none. */
   reasons: Reason[];
   /** Drift that Argo CD does not show, though no rule ignores it. */
   missed: Finding[];
@@ -32,6 +35,8 @@ export interface Explanation extends ApplicationName {
   status: 'Synced' | 'OutOfSync' | 'Error';
   error?: string;
   project?: string;
+  /** The destination's name or URL, unless it is Argo CD's own cluster. */
+  cluster?: string;
   syncOptions?: string[];
   strategy?: Strategy;
   owner?: Owner;
@@ -42,8 +47,8 @@ export interface Explanation extends ApplicationName {
   patch: object;
 }
 
-/** Causes that must be dealt with first come first: nothing else can be cured while a sync is refused. */
-const GRAVITY: Reason['cause'][] = [
+/** The order in which to cure them: nothing else can be cured while a sync is refused. */
+const SEVERITY: Reason['cause'][] = [
   'SyncRefused',
   'SharedResource',
   'DiscardedField',
@@ -57,17 +62,24 @@ const GRAVITY: Reason['cause'][] = [
   'Unknown',
 ];
 
-export function byGravity(one: { cause: Reason['cause'] }, other: { cause: Reason['cause'] }): number {
-  return GRAVITY.indexOf(one.cause) - GRAVITY.indexOf(other.cause);
+export function bySeverity(one: { cause: Reason['cause'] }, other: { cause: Reason['cause'] }): number {
+  return SEVERITY.indexOf(one.cause) - SEVERITY.indexOf(other.cause);
+}
+
+/** The server refuses a server-side apply of an object that has such a reason. */
+export function failsDryRun({ cause }: Reason): boolean {
+  return cause === 'SyncRefused' || cause === 'DiscardedField';
 }
 
 /** What the Application says by itself, before any of its objects is looked at. */
 export function outline({ metadata: { name, namespace }, spec, status }: Application): Explanation {
+  const cluster = spec?.destination?.name ?? spec?.destination?.server;
   return {
     name,
     namespace,
     status: status?.sync?.status === 'Synced' ? 'Synced' : 'OutOfSync',
     project: spec?.project,
+    cluster: cluster && !OWN_CLUSTER.includes(cluster) ? safeText(cluster) : undefined,
     syncOptions: spec?.syncPolicy?.syncOptions ?? [],
     notes: [],
     objects: [],

@@ -1,10 +1,10 @@
 // Many Applications, grouped by what is wrong with them.
 import { groupBy } from '../object/group.ts';
 import type { ResourceKey } from './argocd/types.ts';
-import { type Advice, byGravity, type Explanation, nameOf, type Reason } from './explanation.ts';
+import { type Advice, bySeverity, type Explanation, nameOf, type Reason } from './explanation.ts';
 import { type InstanceSetting, instanceSettings } from './instance-settings.ts';
 
-/** These come from what an object is, so one kind has one cure. The others are much the same for every kind. */
+/** The cure for these causes depends on the object's kind, so each kind gets a group. */
 const BY_KIND: Reason['cause'][] = ['ServerDefault', 'AdmissionRewrite', 'ControllerOwned', 'DiscardedField'];
 
 export interface Group {
@@ -33,7 +33,7 @@ export function groupsOf(fleet: Explanation[]): Group[] {
     );
   return [...groupBy(members, keyOf).values()]
     .flatMap((group) => (group[0] ? groupOf(group[0], group, fleet) : []))
-    .sort((one, other) => other.applications.length - one.applications.length || byGravity(one, other));
+    .sort((one, other) => other.applications.length - one.applications.length || bySeverity(one, other));
 }
 
 function keyOf({ resource: { group, kind }, reason: { cause, cures, patchedBy } }: Member): string {

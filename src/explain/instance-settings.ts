@@ -5,7 +5,7 @@ import { ignoreRules, upsetsSiblings } from '../diagnose/ignore-rules.ts';
 import { printYaml } from '../manifests/dialect.ts';
 import { apiVersionOf } from '../object/types.ts';
 import type { ResourceKey } from './argocd/types.ts';
-import type { Explanation, Reason } from './explanation.ts';
+import { type Explanation, failsDryRun, type Reason } from './explanation.ts';
 import { TRACK_BY_ANNOTATION } from './tracking.ts';
 
 /** More expressions than this are particular to the Applications, and belong in their own rules. */
@@ -33,23 +33,31 @@ export function instanceSettings(
   reasons: Reason[],
   fleet: Explanation[],
 ): InstanceSetting[] {
-  if (reasons.every(({ cures }) => cures?.includes(TRACK_BY_ANNOTATION))) return [ANNOTATION_TRACKING];
-  const countWith = (option: string): number =>
-    fleet.filter(({ syncOptions }) => syncOptions?.includes(option)).length;
-  const clientSide = fleet.length - countWith('ServerSideApply=true');
-  const isRespected = countWith('RespectIgnoreDifferences=true') > 0;
+  if (reasons.every(({ cures }) => cures?.[0]?.type === TRACK_BY_ANNOTATION.type)) {
+    return [ANNOTATION_TRACKING];
+  }
+  const exceptions = fleet.filter(isHarmedByServerSideDiff).length;
+  const isRespected = fleet.some(({ syncOptions }) => syncOptions?.includes('RespectIgnoreDifferences=true'));
   const diff = reasons.every(({ patchedBy }) => patchedBy === 'ServerSideDiff')
-    ? [serverSideDiff(clientSide)]
+    ? [serverSideDiff(exceptions)]
     : [];
-  if (diff.length > 0 && clientSide === 0) return diff;
+  if (diff.length > 0 && exceptions === 0) return diff;
   const rule = reasons.every(({ patchedBy, isUnconfirmed }) => patchedBy && !isUnconfirmed)
     ? ruleFor(kind, reasons as Finding[], isRespected)
     : undefined;
   return [...(rule ? [ignoring(kind, rule)] : []), ...diff];
 }
 
-function serverSideDiff(clientSide: number): InstanceSetting {
-  const known = clientSide > 0 ? ` (${clientSide} of those selected)` : '';
+function isHarmedByServerSideDiff({ syncOptions = [], objects }: Explanation): boolean {
+  return (
+    !syncOptions.includes('ServerSideApply=true') ||
+    syncOptions.includes('Replace=true') ||
+    objects.some(({ reasons, missed }) => [...reasons, ...missed].some(failsDryRun))
+  );
+}
+
+function serverSideDiff(exceptions: number): InstanceSetting {
+  const known = exceptions > 0 ? ` (${exceptions} of those selected)` : '';
   return {
     configMap: 'argocd-cmd-params-cm',
     data: { 'controller.diff.server.side': 'true' },
@@ -59,8 +67,9 @@ function serverSideDiff(clientSide: number): InstanceSetting {
       },
     },
     caution:
-      `First give each Application without ServerSideApply=true${known} the compare option ServerSideDiff=false, ` +
-      'or it will miss what git removes. Afterwards, restart the application controller.',
+      'First give the compare option ServerSideDiff=false to each Application that lacks ServerSideApply=true, has ' +
+      `Replace=true, or has a DiscardedField or SyncRefused object${known}. It would miss what git removes, or its ` +
+      'comparison would fail. Afterwards, restart the application controller.',
   };
 }
 

@@ -2,11 +2,11 @@
 import { HIDDEN, safeMessage } from '../diagnose/secrets.ts';
 import type { Application } from './argocd/types.ts';
 
-/** Those of a failed sync and of a shared object are told as causes. */
-const TOLD_ELSEWHERE = ['SyncError', 'SharedResourceWarning'];
+/** These conditions are reported as causes of their objects. */
+const REPORTED_AS_CAUSES = ['SyncError', 'SharedResourceWarning'];
 const FAILURES = ['ComparisonError', 'InvalidSpecError'];
 
-/** Why Argo CD has no verdict on the Application, if it has none. */
+/** Why Argo CD has no sync status for the Application, if it has none. */
 export function comparisonFailureOf(application: Application): string | undefined {
   const status = application.status?.sync?.status;
   // Some errors, such as an unsigned commit, leave a status standing that cannot be trusted.
@@ -22,7 +22,7 @@ export function notesOf(application: Application): string[] {
 
 function conditionsOf({ status }: Application): string[] {
   return (status?.conditions ?? [])
-    .filter(({ type }) => !TOLD_ELSEWHERE.includes(type))
+    .filter(({ type }) => !REPORTED_AS_CAUSES.includes(type))
     .map(({ type, message }) => `${type}: ${safeText(message)}`);
 }
 
@@ -47,10 +47,15 @@ function lastSyncNote({ status }: Application): string[] {
   ];
 }
 
-/** A message that may be about any object is treated as one about a Secret. Helm's also has its command line. */
+/** A message that may be about any object is treated as one about a Secret. */
 export function safeText(message: string): string {
   const about = (kind: string, text: string): string =>
     safeMessage({ apiVersion: 'v1', kind, metadata: { name: '' } }, text);
-  const withoutParameters = message.replace(/(--set(?:-string)? [^\s=]+=).*?(?= --|`|$)/g, `$1${HIDDEN}`);
-  return about('Secret', about('ConfigMap', withoutParameters));
+  const text = message
+    // Helm's command line is not quoted, so a parameter's value may run up to the end of it.
+    .replace(/( --set(?:-\w+)? )(?:.*(?=` failed)|.*)/s, `$1${HIDDEN}`)
+    // The URL of a repository or a cluster may hold a password, or a token as its user.
+    .replace(/(?<=https?:\/\/)[^\s/]+(?=@)/g, HIDDEN);
+  // The second pass cuts off a private key.
+  return about('ConfigMap', about('Secret', text));
 }

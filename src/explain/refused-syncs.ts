@@ -6,6 +6,8 @@ import { formatPath, valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import type { Advice, Reason } from './explanation.ts';
 
+const PERMIT_IN_PROJECT: Advice = { type: 'Permit', text: "allow it in the Application's AppProject" };
+
 /** Argo CD keeps only the text of a failure, so its wording is all there is to go by. */
 const CURES: [RegExp, Advice][] = [
   [
@@ -34,7 +36,7 @@ const CURES: [RegExp, Advice][] = [
     /field not declared in schema|unknown field/,
     { type: 'CorrectField', text: 'correct the field that the server does not know' },
   ],
-  [/is not permitted in project/, { type: 'Permit', text: "allow it in the Application's AppProject" }],
+  [/is not permitted in project/, PERMIT_IN_PROJECT],
   [
     /is forbidden: User /,
     { type: 'Permit', text: 'give Argo CD the missing right in the destination cluster' },
@@ -56,9 +58,8 @@ export function withRefusalCure(reason: Reason, message: string | undefined): Re
 }
 
 export function notPermitted(): Reason {
-  const message = 'its kind is not permitted in project';
   const finding = objectFinding('SyncRefused', "the Application's project does not permit its kind");
-  return withRefusalCure({ ...finding, refusal: 'Rejected' }, message);
+  return { ...finding, refusal: 'Rejected', cures: [PERMIT_IN_PROJECT] };
 }
 
 /**

@@ -14,40 +14,47 @@ export interface SyncRecord {
   input: 'Same' | 'OtherRevision' | 'OtherSource';
   /** Absent if the object was not part of the last operation, and the record is of an earlier, complete sync. */
   result?: ResourceResult;
+  startedAt: string | undefined;
 }
 
+type Sync = Pick<SyncRecord, 'rendering' | 'input' | 'startedAt'>;
+
 export class SyncHistory {
-  readonly #current: Rendering;
-  readonly #lastOperation: Rendering | undefined;
-  readonly #lastComplete: Rendering | undefined;
+  readonly #lastOperation: Sync | undefined;
+  readonly #lastComplete: Sync | undefined;
   readonly #results: Map<string, ResourceResult>;
   readonly #namespace: string | undefined;
 
   constructor({ spec, status = {} }: Application) {
     const { sync = {}, history } = status;
-    const { operation, syncResult } = status.operationState ?? {};
+    const { operation, syncResult, startedAt } = status.operationState ?? {};
     const { dryRun, manifests } = operation?.sync ?? {};
     const results = (syncResult?.resources ?? []).filter(({ hookType }) => !hookType && !dryRun);
     this.#namespace = spec?.destination?.namespace;
-    this.#current = { ...sync.comparedTo, revision: sync.revision, revisions: sync.revisions };
+    const current = { ...sync.comparedTo, revision: sync.revision, revisions: sync.revisions };
     // A sync of local manifests applied something that no revision holds.
-    [this.#lastOperation, this.#lastComplete] = manifests ? [] : [syncResult, history?.at(-1)];
+    const syncOf = (rendering: Rendering | undefined, time: string | undefined): Sync | undefined =>
+      rendering && !manifests
+        ? { rendering, input: inputOf(rendering, current), startedAt: time }
+        : undefined;
+    this.#lastOperation = syncOf(syncResult, startedAt);
+    this.#lastComplete = syncOf(history?.at(-1), history?.at(-1)?.deployStartedAt);
     this.#results = new Map(results.map((result) => [keyOfResource(result), result]));
   }
 
   recordOf(resource: ResourceKey): SyncRecord | undefined {
-    // A result files a cluster-scoped object under the destination's namespace.
+    // A result lists a cluster-scoped object under the destination's namespace.
     const result =
       this.#results.get(keyOfResource(resource)) ??
       this.#results.get(keyOfResource({ ...resource, namespace: resource.namespace ?? this.#namespace }));
-    const rendering = result ? this.#lastOperation : this.#lastComplete;
-    return rendering && { rendering, input: this.#inputOf(rendering), result };
+    const sync = result ? this.#lastOperation : this.#lastComplete;
+    return sync && { ...sync, result };
   }
+}
 
-  #inputOf(rendering: Rendering): SyncRecord['input'] {
-    if (!isSame(sourcesOf(rendering), sourcesOf(this.#current))) return 'OtherSource';
-    return isSame(revisionsOf(rendering), revisionsOf(this.#current)) ? 'Same' : 'OtherRevision';
-  }
+function inputOf(synced: Rendering, current: Rendering): SyncRecord['input'] {
+  if (!isSame(sourcesOf(synced), sourcesOf(current))) return 'OtherSource';
+  return isSame(revisionsOf(synced), revisionsOf(current)) ? 'Same' : 'OtherRevision';
 }
 
 function revisionsOf({ revision, revisions }: Rendering): (string | undefined)[] {

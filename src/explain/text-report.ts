@@ -7,7 +7,7 @@ import { groupBy } from '../object/group.ts';
 import { printable } from '../object/text.ts';
 import type { Owner } from './application.ts';
 import type { ResourceKey } from './argocd/types.ts';
-import { type Advice, byGravity, type Explanation, nameOf, type Reason } from './explanation.ts';
+import { type Advice, bySeverity, type Explanation, nameOf, type Reason } from './explanation.ts';
 import { type Group, groupsOf, summaryOf } from './fleet.ts';
 import type { InstanceSetting } from './instance-settings.ts';
 
@@ -25,12 +25,14 @@ interface Entry {
   reason: Reason;
 }
 
-const SHOWN = { objects: 10, fields: 10, applications: 10 };
+/** Of objects, fields or Applications in one list. */
+const MAX_LISTED = 10;
 const BLANK: Line = { depth: 0, text: '' };
 
 const DOUBTS: Partial<Record<Reason['cause'], string>> = {
   UnstableRender: 'a webhook that rewrites the value would look the same; render the source twice to tell',
-  AdmissionRewrite: 'a source that renders another value each time would look the same',
+  AdmissionRewrite:
+    'an unstable render would look the same, and so would a cluster that was restored or replaced since the last sync',
   DiscardedField: 'a removal by hand would look the same; sync, and see whether the field comes back',
   ManualEdit: 'a removal leaves no record of who made it',
 };
@@ -91,24 +93,28 @@ function line(depth: number, text: string, style?: Style): Line {
 }
 
 function applicationLines(application: Explanation): Line[] {
-  const { status, error = '', objects, notes, strategy } = application;
+  const { status, error = '', objects, notes, strategy = '', cluster } = application;
   const name = nameOf(application);
   if (status === 'Error') {
     return [line(0, `${name} could not be checked`, 'red'), ...error.split('\n').map((it) => line(1, it))];
   }
 
-  const held = objects.flatMap(({ resource, reasons }) => reasons.map((reason) => ({ resource, reason })));
+  const entries = objects.flatMap(({ resource, reasons }) => reasons.map((reason) => ({ resource, reason })));
   const missed = objects.flatMap(({ resource, missed: findings }) =>
     findings.map((reason) => ({ resource, reason })),
   );
   const sections = groupBy(
-    held.sort((one, other) => byGravity(one.reason, other.reason)),
+    entries.sort((one, other) => bySeverity(one.reason, other.reason)),
     ({ reason: { cause, cures, isUnconfirmed } }) => JSON.stringify([cause, cures, isUnconfirmed]),
   );
   return [
     status === 'Synced'
       ? line(0, `${name} is Synced`, 'green')
-      : line(0, `${name} is OutOfSync (diff strategy: ${strategy ?? ''})`, 'red'),
+      : line(
+          0,
+          `${name} is OutOfSync (diff strategy: ${strategy}${cluster ? `; cluster: ${cluster}` : ''})`,
+          'red',
+        ),
     ...[...sections.values()].flatMap((entries) => [
       BLANK,
       ...causeLines(entries),
@@ -118,7 +124,7 @@ function applicationLines(application: Explanation): Line[] {
       ? [BLANK, line(1, 'Drift that Argo CD does not show', 'yellow'), ...evidenceLines(missed, true)]
       : []),
     ...paragraph(notes),
-    ...paragraph(patchAdvice(application, held)),
+    ...paragraph(patchAdvice(application, entries)),
   ];
 }
 
@@ -148,25 +154,17 @@ function cureLines(cures: Advice[], patchedBy?: string): Line[] {
 }
 
 function evidenceLines(entries: Entry[], namesCause = false): Line[] {
-  const objects = [...groupBy(entries, ({ resource }) => resource)];
-  return capped(objects, SHOWN.objects, 2).flatMap((object) => {
-    if (!Array.isArray(object)) return object;
-    const [resource, ofObject] = object;
-    const fields = capped(ofObject, SHOWN.fields, 3);
-    return [
-      line(2, `${resource.kind} ${nameOf(resource)}`, 'bold'),
-      ...fields.flatMap((field) => ('reason' in field ? fieldLines(field.reason, namesCause) : field)),
-    ];
-  });
+  return capped([...groupBy(entries, ({ resource }) => resource)], 2, ([resource, ofObject]) => [
+    line(2, `${resource.kind} ${nameOf(resource)}`, 'bold'),
+    ...capped(ofObject, 3, ({ reason }) => fieldLines(reason, namesCause)),
+  ]);
 }
 
-/** The first few items, and a line that counts the rest. */
-function capped<Item>(items: Item[], limit: number, depth: number): (Item | Line)[] {
-  if (items.length <= limit) return items;
-  return [
-    ...items.slice(0, limit),
-    line(depth, `and ${items.length - limit} more, which -o json lists`, 'dim'),
-  ];
+/** The lines of the first few items, and one at `depth` that counts the rest. */
+function capped<Item>(items: Item[], depth: number, linesOf: (item: Item) => Line[]): Line[] {
+  const rest = items.length - MAX_LISTED;
+  const lines = items.slice(0, MAX_LISTED).flatMap(linesOf);
+  return rest > 0 ? [...lines, line(depth, `and ${rest} more, which -o json lists`, 'dim')] : lines;
 }
 
 function fieldLines(reason: Reason, namesCause: boolean): Line[] {
@@ -186,13 +184,14 @@ function fieldLines(reason: Reason, namesCause: boolean): Line[] {
   ];
 }
 
-function patchAdvice({ patch, owner }: Explanation, held: Entry[]): string[] {
+function patchAdvice({ patch, owner }: Explanation, entries: Entry[]): string[] {
   if (Object.keys(patch).length === 0) return [];
-  const extent = held.every(({ reason }) => reason.patchedBy)
+  const extent = entries.every(({ reason }) => reason.patchedBy)
     ? 'all of this'
     : 'the causes marked above, and hides no other';
+  const isSure = entries.every(({ reason }) => !reason.patchedBy || !reason.isUnconfirmed);
   return [
-    `-o patch prints a patch for the Application that cures ${extent}.`,
+    `-o patch prints a patch for the Application that ${isSure ? 'cures' : 'may cure'} ${extent}.`,
     ...(owner ? [whereItBelongs(owner)] : []),
   ];
 }
@@ -233,8 +232,8 @@ function settingLines({ configMap, data, argoCD, caution }: InstanceSetting, num
 }
 
 function listOf(names: string[]): string {
-  const rest = names.length - SHOWN.applications;
-  return names.slice(0, SHOWN.applications).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+  const rest = names.length - MAX_LISTED;
+  return names.slice(0, MAX_LISTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
 function count(applications: number): string {

@@ -1,17 +1,56 @@
-// Objects that are OutOfSync as a whole: tracked and not in git, tracked by another Application, or deleted on purpose.
+// Argo CD's tracking marks, and the objects that are OutOfSync as a whole:
+// tracked and not in git, tracked by another Application, or deleted on purpose.
 import { objectFinding } from '../diagnose/finding.ts';
 import { optionsOf } from '../diagnose/sync-settings.ts';
 import { groupKindOf } from '../drift/built-in.ts';
 import { valueAt } from '../object/path.ts';
-import type { KubeObject } from '../object/types.ts';
-import { trackerOf, tracksByLabel } from './application.ts';
+import type { KubeObject, Metadata } from '../object/types.ts';
 import type { Settings } from './argocd/types.ts';
 import type { Advice, Reason } from './explanation.ts';
+
+const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+/** It tells apart the Argo CDs that deploy to one cluster, where they have an `installationID`. */
+const INSTALLATION_ID = 'argocd.argoproj.io/installation-id';
 
 export const TRACK_BY_ANNOTATION: Advice = {
   type: 'TrackByAnnotation',
   text: 'have Argo CD track by annotation, which a copy does not fool; do not prune, since the copy is in use',
 };
+
+function tracksByLabel({ trackingMethod = 'label' }: Settings): boolean {
+  return trackingMethod === 'label';
+}
+
+/** The Application that an object's tracking mark names, as `NAME` or `NAMESPACE/NAME`. */
+export function trackerOf({ labels, annotations }: Metadata, settings: Settings): string | undefined {
+  const mark = tracksByLabel(settings)
+    ? labels?.[settings.appLabelKey ?? 'app.kubernetes.io/instance']
+    : annotations?.[TRACKING_ID]?.split(':')[0];
+  return mark?.replace('_', '/');
+}
+
+function installationOf({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[INSTALLATION_ID];
+}
+
+/** Whether the live object has the tracking mark that a sync of `target` leaves. A CRD may be given none. */
+export function hasTrackingOf(target: KubeObject, live: KubeObject, settings: Settings): boolean {
+  const ours = trackerOf(target.metadata, settings);
+  return (
+    !ours || (trackerOf(live.metadata, settings) === ours && installationOf(live) === installationOf(target))
+  );
+}
+
+/** The other Application, if the live object's tracking mark names one. */
+export function otherTrackerOf(target: KubeObject, live: KubeObject, settings: Settings): string | undefined {
+  const [ours, theirs] = [target, live].map(({ metadata }) => trackerOf(metadata, settings));
+  if (!ours || !theirs) return undefined;
+  const installation = installationOf(live);
+  if (installation && installation !== installationOf(target)) {
+    return `${theirs} of the Argo CD with the installation ID ${installation}`;
+  }
+  return theirs === ours ? undefined : theirs;
+}
 
 /** The object is tracked, and git does not have it. */
 export function extraneous(live: KubeObject, settings: Settings): Reason {
@@ -50,12 +89,6 @@ function copierOf({ metadata: { managedFields = [] } }: KubeObject): string | un
   return managers.some((manager) => /^argocd(-application)?(-controller)?$/.test(manager))
     ? undefined
     : managers[0];
-}
-
-/** The other Application, if the live object's tracking mark names one. */
-export function rivalOf(target: KubeObject, live: KubeObject, settings: Settings): string | undefined {
-  const [ours, theirs] = [target, live].map(({ metadata }) => trackerOf(metadata, settings));
-  return ours && theirs !== ours ? theirs : undefined;
 }
 
 /** A Job that was synced and is gone, and that asked to be deleted. */

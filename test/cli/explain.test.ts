@@ -75,6 +75,25 @@ test('an error that quotes the token is printed without it', async () => {
   expect((await explain('shop')).stderr).toBe('error: bad header Bearer (hidden)\n');
 });
 
+test.each([
+  ['a redirect', ({ authorization }) => [302, '', { location: `/login/${authorization.slice(7)}` }]],
+  ["an error about a proxy's cookie", ({ cookie }) => [400, { message: `bad ${cookie.split('=')[1]}` }]],
+])('%s is printed without the credential in it', async (_, answer) => {
+  const { explain } = await serve([], (_, { headers }) => answer(headers));
+  const { stderr } = await explain('shop', '-H', 'Cookie: session=a-cookie-that-is-never-printed');
+  expect(stderr).toContain('(hidden)');
+  expect(stderr).not.toContain('never-printed');
+});
+
+test('a port that is closed is named', async () => {
+  const { address, explain } = await serve([]);
+  await once(servers.pop().close(), 'close');
+  expect(await explain('shop')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`ECONNREFUSED ${address}`),
+  });
+});
+
 test('a 429 is retried, and not before its Retry-After', async () => {
   let refusals = 1;
   const { explain, requests } = await serve([application('shop', 'Synced')], (path) =>
@@ -121,6 +140,7 @@ test.each([
   [[], 'give either the names'],
   [['shop', '--all'], 'give either the names'],
   [['--all', '-o', 'patch'], '-o patch takes the name of one Application'],
+  [['shop', '-n', 'argocd'], 'with -N'],
   [['../settings'], 'is not an Application'],
 ])('%j is refused before any request', async (args, message) => {
   const { explain, requests } = await serve([]);

@@ -17,7 +17,7 @@ import { ControlPlane } from '../support/control-plane.ts';
 import { installCrds, REFERENCE_DATA, withReal } from '../support/crds.ts';
 import { asYaml } from '../support/git.ts';
 import { CASE_CRDS, CASES, explainer, stageCase } from '../support/out-of-sync.ts';
-import { eventually } from '../support/wait.ts';
+import { eventually, sleep } from '../support/wait.ts';
 
 const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 const SERVER_SIDE = ['ServerSideApply=true'];
@@ -51,10 +51,13 @@ const causesByPath = ({ objects }) =>
   );
 
 (canRunController() ? describe : describe.skip)('explain', () => {
-  let plane, argo, server, token, explain;
+  let plane, remote, argo, server, token, explain;
 
   beforeAll(async () => {
-    plane = await ControlPlane.start();
+    await Promise.all([
+      ControlPlane.start().then((it) => (plane = it)),
+      ControlPlane.start().then((it) => (remote = it)),
+    ]);
     await installCrds(
       plane.api,
       withReal(GATEWAY_CRDS, 'gateway-api-v1.4.0').at(-1)[1],
@@ -63,6 +66,7 @@ const causesByPath = ({ objects }) =>
     );
     argo = await ArgoCd.start(plane, {
       controller: true,
+      remotePorts: [remote.port],
       // The default since Argo CD 3.0.
       settings: { 'application.resourceTrackingMethod': 'annotation' },
       accounts: { reader: ['applications, get, */*'], nobody: [] },
@@ -71,7 +75,7 @@ const causesByPath = ({ objects }) =>
     token = await argo.tokenFor('reader');
     explain = explainer(server, token);
   }, SLOW);
-  afterAll(() => plane?.stop());
+  afterAll(() => Promise.all([plane?.stop(), remote?.stop()]));
 
   async function synced(name, objects, options = {}) {
     const app = await argo.createApplication(name, { files: { 'app.yaml': objects }, ...options });
@@ -376,6 +380,117 @@ const causesByPath = ({ objects }) =>
     );
   });
 
+  describe('in a remote cluster', () => {
+    const HERE = { server: 'https://kubernetes.default.svc', name: null };
+    const THERE = { server: null, name: 'edge' };
+    const moveTo = (app, destination) => app.patch({ spec: { destination } });
+    const inNamespace = (object, namespace, more) => ({
+      ...object,
+      metadata: { ...object.metadata, namespace, ...more },
+    });
+    const job = {
+      ...ref('Job', undefined, 'once', 'batch/v1'),
+      spec: {
+        ttlSecondsAfterFinished: 5,
+        template: { spec: { restartPolicy: 'Never', containers: [{ name: 'app', image: 'app:1' }] } },
+      },
+    };
+
+    beforeAll(async () => {
+      const config = { bearerToken: remote.token, tlsClientConfig: { caData: remote.ca.toString('base64') } };
+      await plane.api.create({
+        ...ref('Secret'),
+        metadata: {
+          namespace: 'argocd',
+          name: 'edge',
+          labels: { 'argocd.argoproj.io/secret-type': 'cluster' },
+        },
+        stringData: {
+          name: 'edge',
+          server: `https://127.0.0.1:${remote.port}`,
+          config: JSON.stringify(config),
+        },
+      });
+    });
+
+    async function syncedThere(name, objects) {
+      const namespace = await remote.createNamespace(name);
+      const spec = { destination: { name: 'edge', namespace } };
+      return synced(name, objects, { namespace, spec, syncOptions: SERVER_SIDE });
+    }
+
+    test.concurrent(
+      'it names the cluster, and its patch hides a default and not an edit',
+      async () => {
+        const app = await syncedThere('remote', [withDivisor(), configMap({ a: '1' })]);
+        await remote.api.patch(ref('ConfigMap', 'remote', 'settings'), { data: { a: '2' } }, 'kubectl-edit');
+        expect(await explained(app)).toMatchObject({
+          cluster: 'edge',
+          objects: [
+            { kind: 'ConfigMap', cause: 'ManualEdit' },
+            { kind: 'Deployment', cause: 'ServerDefault' },
+          ],
+        });
+        await applyPatch(app);
+        expect((await app.verdict()).outOfSync).toEqual(['ConfigMap/settings']);
+      },
+      SLOW,
+    );
+
+    test.concurrent.each([
+      ['client-side', []],
+      ['server-side', SERVER_SIDE],
+    ])(
+      'a %s sync to the old destination says nothing about the new one',
+      async (name, syncOptions) => {
+        const app = await synced(`moved-${name}`, [configMap({ a: '1' }), job], { syncOptions });
+        await remote.createNamespace(app.namespace);
+        await remote.api.apply(inNamespace(configMap({ a: '0' }), app.namespace), 'helm');
+        await moveTo(app, THERE);
+        const report = await explained(app);
+        expect([...new Set(Object.values(causesByPath(report)))]).toEqual(['PendingChange']);
+        expect(report.patch).toEqual({});
+      },
+      SLOW,
+    );
+
+    test.concurrent(
+      'an old value in a cluster that is the destination again is not hidden',
+      async () => {
+        const app = await syncedThere('returned', configMap({ a: '1' }));
+        await plane.createNamespace(app.namespace);
+        // The times of writes and syncs are in whole seconds.
+        await sleep(1000);
+        await moveTo(app, HERE);
+        await app.commit({ 'app.yaml': configMap({ a: '2' }) });
+        await app.sync();
+        await moveTo(app, THERE);
+        expect((await explained(app)).objects[0].differences).toMatchObject([{ unconfirmed: true }]);
+        await applyPatch(app);
+        expect((await app.verdict()).status).toBe('OutOfSync');
+      },
+      SLOW,
+    );
+
+    test.concurrent(
+      "it names another Argo CD's Application of the same name",
+      async () => {
+        const app = await syncedThere('twin', configMap({ a: '1' }));
+        const { metadata } = await remote.api.get(ref('ConfigMap', 'twin', 'settings'));
+        const annotations = { ...metadata.annotations, 'argocd.argoproj.io/installation-id': 'staging' };
+        await remote.api.apply(
+          inNamespace(configMap({ a: '2' }), 'twin', { annotations }),
+          'argocd-controller',
+        );
+        const report = await explained(app);
+        expect(report.objects).toMatchObject([{ cause: 'SharedResource' }]);
+        expect(report.objects[0].differences[0].detail).toContain('installation ID staging');
+        expect(report.patch).toEqual({});
+      },
+      SLOW,
+    );
+  });
+
   describe('logging in', () => {
     const env = () => ({ HOME: plane.file('no-home') });
     beforeAll(async () => (await synced('login', configMap({ a: '1' }))).verdict(), SLOW);
@@ -394,6 +509,9 @@ const causesByPath = ({ objects }) =>
         code: 0,
         stdout: 'argocd/login is Synced\n',
       });
+      expect((await cli(['explain', 'login', `--server=${under.address}`], { env: env() })).stderr).toContain(
+        'add --plaintext',
+      );
       await under.stop();
     });
 

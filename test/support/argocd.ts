@@ -28,13 +28,17 @@ export class ArgoCd {
   /**
    * Installs Argo CD's CRDs and settings, and starts Redis. `controller` adds the repo server and the
    * application controller. `settings` goes in argocd-cm. `accounts` maps a name to its RBAC permissions.
+   * `remotePorts` are those of the other API servers that the controller may reach.
    */
-  static async start(plane, { namespace = 'argocd', controller = false, settings, accounts = {} } = {}) {
+  static async start(
+    plane,
+    { namespace = 'argocd', controller = false, settings, accounts = {}, remotePorts = [] } = {},
+  ) {
     const argo = Object.assign(new ArgoCd(), { plane, namespace, home: mkdtempSync(plane.file('argocd-')) });
     argo.kubeconfig = plane.writeKubeconfig({ namespace });
     [argo.redisPort, argo.repoPort] = await freePorts(2);
     await Promise.all([argo.#install(settings, accounts), argo.#startRedis()]);
-    if (controller) await argo.#startController();
+    if (controller) await argo.#startController(remotePorts);
     return argo;
   }
 
@@ -75,7 +79,7 @@ export class ArgoCd {
     await untilReady(this.plane.run(findBinary('redis-server'), flags), () => accepts(this.redisPort));
   }
 
-  async #startController() {
+  async #startController(remotePorts) {
     const [metricsPort] = await freePorts(1);
     this.repoServer = this.run('argocd-repo-server', [
       ...this.listenFlags(this.repoPort, metricsPort),
@@ -86,7 +90,7 @@ export class ArgoCd {
     // The controller serves metrics on every interface, and exits if it cannot. So it gets a network of its own.
     this.controller = this.plane.own(
       startIsolated(findBinary('argocd'), this.clientFlags(), {
-        ports: [this.plane.port, this.redisPort, this.repoPort],
+        ports: [this.plane.port, this.redisPort, this.repoPort, ...remotePorts],
         env: this.#environment('argocd-application-controller'),
       }),
     );

@@ -14,11 +14,13 @@ const CONFIG = dump({
     { name: 'prod', server: 'cd.example.test', user: 'prod' },
     { name: 'lab', server: 'lab.example.test:8080', user: 'lab' },
     { name: 'core', server: 'kubernetes', user: 'core' },
+    { name: 'forwarded', server: 'port-forward', user: 'prod' },
   ],
   servers: [
     { server: 'cd.example.test', insecure: true, 'grpc-web-root-path': '/cd/' },
     { server: 'lab.example.test:8080', 'plain-text': true },
     { server: 'kubernetes', core: true },
+    { server: 'port-forward', insecure: true },
   ],
   users: [
     { name: 'prod', 'auth-token': 'prod-token' },
@@ -45,6 +47,9 @@ test.each([
   ['the same server with its port', { server: 'cd.example.test:443' }, {}, PROD],
   ['no saved token or `insecure` for another server', { server: 'other.example.test' }, {}, OTHER],
   ['none from a named context either', { server: 'other.example.test', argocdContext: 'prod' }, {}, OTHER],
+  ['no token saved for TLS to --plaintext', { plaintext: true }, {}, { token: undefined }],
+  ['nor to an http URL', { server: 'http://cd.example.test' }, {}, { token: undefined }],
+  ['a named server in place of --core', { server: 'cd.example.test' }, { ARGOCD_OPTS: '--core' }, PROD],
   ['the environment over the file', {}, { ARGOCD_AUTH_TOKEN: 'env\n' }, { token: 'env' }],
   ['a flag over the environment', { authToken: 'flag' }, { ARGOCD_AUTH_TOKEN: 'env' }, { token: 'flag' }],
   ['an empty variable as unset', {}, { ARGOCD_SERVER: '', ARGOCD_AUTH_TOKEN: '' }, PROD],
@@ -67,8 +72,11 @@ test.each([
 
 test.each([
   [{}, { HOME: root }, 'no Argo CD server is known'],
-  [{ argocdContext: 'gone' }, {}, 'no context "gone"'],
+  [{ argocdContext: 'gone' }, {}, 'no context "gone"; it has prod, lab'],
   [{ argocdContext: 'core' }, {}, 'core mode'],
+  [{ argocdContext: 'forwarded' }, {}, 'uses --port-forward'],
+  [{}, { ARGOCD_OPTS: '--core' }, 'not supported'],
+  [{}, { ARGOCD_OPTS: '--port-forward-namespace argocd' }, 'not supported'],
   [{ config: join(root, 'absent') }, {}, 'cannot read the Argo CD config file'],
   [{}, { HOME: homeWith('users:\n- auth-token: hush\n  : [') }, /^(?![^]*hush).*is not valid YAML$/],
   [{ server: 'https://me:hush@cd.example.test' }, {}, /^(?!.*hush).*no password/],

@@ -1,7 +1,9 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { ownerOf } from '../../src/explain/application.ts';
-import { explainApplication, renderingsWanted } from '../../src/explain/explain-application.ts';
-import { comparisonFailureOf, notesOf } from '../../src/explain/notes.ts';
+import { explainApplication } from '../../src/explain/explain-application.ts';
+import { instanceSettings } from '../../src/explain/instance-settings.ts';
+import { comparisonFailureOf, notesOf, safeText } from '../../src/explain/notes.ts';
+import { renderingsWanted } from '../../src/explain/object-context.ts';
 
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 const BY_ANNOTATION = { trackingMethod: 'annotation' };
@@ -123,3 +125,62 @@ test('a sync that stopped at a hook is told of', () => {
     'The last sync failed; it stopped at the PreSync hook Job migrate (backoff limit)',
   ]);
 });
+
+test.each([
+  [
+    '`helm template . --set a=hush --include-crds` failed: no colour',
+    '`helm template . --set (hidden)` failed: no colour',
+  ],
+  [
+    '`helm template . --set-string a=one\nhush --x `hush`` failed: why',
+    '`helm template . --set-string (hidden)` failed: why',
+  ],
+  ['`helm template . --set a=hush', '`helm template . --set (hidden)'],
+  ['Get "https://me:hu@sh@git.example.test/a@b": EOF', 'Get "https://(hidden)@git.example.test/a@b": EOF'],
+  ['git fetch https://hush@git.example.test failed', 'git fetch https://(hidden)@git.example.test failed'],
+  [`Invalid value: "${'hush'.repeat(500)}": too long`, 'Invalid value: (hidden): too long'],
+])("message %# of Argo CD's is passed on without its secret", (message, safe) => {
+  expect(safeText(message)).toBe(safe);
+});
+
+describe('a value that differs after a server-side sync of this revision', () => {
+  const annotations = { 'argocd.argoproj.io/sync-options': 'ServerSideApply=true' };
+  function rewritten(time, version) {
+    const fieldsV1 = { 'f:data': { 'f:a': {} } };
+    const managedFields = [{ manager: 'argocd-controller', operation: 'Apply', time, fieldsV1 }];
+    const observation = observe({
+      target: configMap({ a: '1' }, { annotations }),
+      live: configMap({ a: '2' }, { annotations, managedFields }),
+      sourceType: 'Directory',
+    });
+    observation.application.status.operationState.startedAt = '2026-01-02T00:00:00Z';
+    return reasonOf({ ...observation, settings: { ...BY_ANNOTATION, version } });
+  }
+
+  test.each([
+    ['v3.1.0', '2026-01-02T00:00:00Z', 'ServerSideDiff'],
+    ['v3.0.9', '2026-01-02T00:00:00Z', 'IgnoreDifference'],
+    [undefined, '2026-01-02T00:00:00Z', 'IgnoreDifference'],
+    ['v3.0.9', '2026-01-01T00:00:00Z', undefined],
+  ])('under Argo CD %s, last written at %s, is patched by %s', (version, time, patchedBy) => {
+    expect(rewritten(time, version).patchedBy).toBe(patchedBy);
+  });
+});
+
+test.each([
+  ['applies client-side', [], []],
+  ['replaces', ['ServerSideApply=true', 'Replace=true'], []],
+  [
+    'has a discarded field',
+    ['ServerSideApply=true'],
+    [{ reasons: [{ cause: 'DiscardedField' }], missed: [] }],
+  ],
+])(
+  'the server-side diff for all counts an Application that %s as an exception',
+  (_, syncOptions, objects) => {
+    const reasons = [{ patchedBy: 'ServerSideDiff', isUnconfirmed: true }];
+    expect(instanceSettings(KEY, reasons, [{ syncOptions, objects }])[0].caution).toContain(
+      '(1 of those selected)',
+    );
+  },
+);

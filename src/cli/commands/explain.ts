@@ -32,6 +32,10 @@ export const explainCommand = new Command('explain')
   .option('--grpc-web-root-path <path>', 'the path that Argo CD is served under')
   .option('-H, --header <header>', '"Name: value", for a proxy; may be repeated', collect)
   .addOption(new Option('--grpc-web', 'has no effect: the REST API is always used').hideHelp())
+  // These are declared so that their refusal can say what to do.
+  .addOption(new Option('--core').hideHelp())
+  .addOption(new Option('--port-forward').hideHelp())
+  .addOption(new Option('-n, --namespace <name>').hideHelp())
   .addHelpText(
     'after',
     '\nExit code: 0 if all are Synced, 1 if any is OutOfSync, 2 if one could not be checked. Nothing is changed.',

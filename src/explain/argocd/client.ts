@@ -21,7 +21,7 @@ export class ArgoCdClient {
   }
 
   async settings(): Promise<Settings> {
-    // A proxy may pass on only /api/v1, and an unknown release is taken for a current one.
+    // A proxy may pass on only /api/v1. The version is then unknown.
     const about = this.#session.get('/api/version').catch(() => undefined);
     return { ...(await this.#get('settings')), version: textAt(await about, ['Version']) };
   }
@@ -61,7 +61,7 @@ export class ArgoCdClient {
         appNamespace: namespace,
       });
     } catch (error) {
-      // Argo CD gives the same answer to both, so that names cannot be probed.
+      // Argo CD answers 403 for a missing Application too, so that names cannot be probed.
       if (!(error instanceof StatusError) || error.status !== 403) throw error;
       throw new StatusError(
         403,

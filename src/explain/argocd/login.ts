@@ -19,6 +19,8 @@ export interface LoginFlags {
   clientCrtKey?: string;
   grpcWebRootPath?: string;
   header?: string[];
+  core?: boolean;
+  portForward?: boolean;
 }
 
 export interface Login {
@@ -37,16 +39,29 @@ interface Context {
 
 type Environment = Record<string, string | undefined>;
 
+const NAME_A_SERVER = 'give --server, after `kubectl port-forward` if need be';
+
 export function resolveLogin(given: LoginFlags, env: Environment): Login {
   const flags = { ...flagsIn(env.ARGOCD_OPTS ?? ''), ...given };
   const named = firstSet(flags.server, env.ARGOCD_SERVER);
+  // The current context may well be another Argo CD than the one that the argocd CLI would reach.
+  if ((flags.core || flags.portForward) && !named && !flags.argocdContext) {
+    throw new Error(`--core and --port-forward are not supported, in ARGOCD_OPTS either; ${NAME_A_SERVER}`);
+  }
   const context = contextFor(readConfig(flags.config, env), flags.argocdContext, named);
   const url = urlOf(named ?? addressOf(context), flags, context?.server);
-  const token = firstSet(flags.authToken, env.ARGOCD_AUTH_TOKEN, context?.token)?.trim();
+  const token = tokenFor(url, firstSet(flags.authToken, env.ARGOCD_AUTH_TOKEN), context);
+  return { url, token, headers: headersOf(flags.header ?? []), tls: tlsOf(flags, context?.server) };
+}
+
+function tokenFor(url: string, given: string | undefined, context: Context | undefined): string | undefined {
+  // A token that was saved for TLS is never sent in the clear.
+  const isDowngrade = url.startsWith('http:') && valueAt(context?.server, ['plain-text']) !== true;
+  const token = (given ?? (isDowngrade ? undefined : context?.token))?.trim();
   if (token && !/^[!-~]+$/.test(token)) {
     throw new Error('the token holds a space or a character outside ASCII');
   }
-  return { url, token, headers: headersOf(flags.header ?? []), tls: tlsOf(flags, context?.server) };
+  return token;
 }
 
 function firstSet(...values: (string | undefined)[]): string | undefined {
@@ -83,6 +98,8 @@ function flagsIn(options: string): LoginFlags {
     header: listAt(values, ['header']).map(String),
     plaintext: isOn('plaintext'),
     insecure: isOn('insecure'),
+    core: isOn('core'),
+    portForward: isOn('port-forward') || 'port-forward-namespace' in values,
   };
 }
 
@@ -117,7 +134,12 @@ function contextFor(
   const find = (list: string, field: string, value: unknown): unknown =>
     listAt(config, [list]).find((entry) => valueAt(entry, [field]) === value);
   const chosen = find('contexts', 'name', name ?? textAt(config, ['current-context']));
-  if (name && !chosen) throw new Error(`the Argo CD config file has no context ${quote(name)}`);
+  if (name && !chosen) {
+    const names = listAt(config, ['contexts']).map((entry) => textAt(entry, ['name']));
+    throw new Error(
+      `the Argo CD config file has no context ${quote(name)}; it has ${names.join(', ') || 'none'}`,
+    );
+  }
 
   const candidates = name || !server ? [chosen] : [chosen, ...listAt(config, ['contexts'])];
   const context = candidates.find(
@@ -140,9 +162,13 @@ function hostOf(address: string): string {
 
 function addressOf(context: Context | undefined): string {
   if (valueAt(context?.server, ['core']) === true) {
-    throw new Error('this Argo CD context is in core mode, which has no API server; name one with --server');
+    throw new Error(`this Argo CD context is in core mode; ${NAME_A_SERVER}`);
   }
   const address = textAt(context?.server, ['server']);
+  // `argocd login --port-forward` saves this word, which as a host name could lead anywhere.
+  if (address === 'port-forward') {
+    throw new Error(`this Argo CD context uses --port-forward; ${NAME_A_SERVER}`);
+  }
   if (!address) {
     throw new Error('no Argo CD server is known: run `argocd login`, or set ARGOCD_SERVER or --server');
   }

@@ -16,6 +16,13 @@ const BACKOFF = { firstMs: 250, maxMs: 60_000 };
 const TOO_MANY_REQUESTS = 429;
 const RETRIED_STATUSES = [TOO_MANY_REQUESTS, 502, 503, 504];
 const LOST_CONNECTION = ['ECONNRESET', 'EPIPE'];
+const TLS_HINTS: [RegExp, string][] = [
+  [/certificate/, 'give its CA with --server-crt, or for a port-forward add --insecure'],
+  [
+    /wrong version number|packet length too long|before secure TLS|cannot reach.*ECONNRESET/,
+    'if it serves no TLS, add --plaintext',
+  ],
+];
 
 /** Argo CD, or a proxy in front of it, answered with an error. */
 export class StatusError extends Error {
@@ -98,7 +105,7 @@ export class Session {
   #read({ status, headers, text }: Answer): unknown {
     const { url } = this.#login;
     if (status >= 300 && status < 400) {
-      throw new StatusError(status, redirection(url, String(headers.location)));
+      throw new StatusError(status, this.#withoutCredentials(redirection(url, String(headers.location))));
     }
     const body = parsed(text);
     if (status === 200 && body) return body;
@@ -117,22 +124,20 @@ export class Session {
   }
 
   #unreachable(error: unknown): Error {
-    const reason = messageOf(error).trim();
-    const hints: [RegExp, string][] = [
-      [/certificate/, '; give its CA with --server-crt'],
-      [
-        /wrong version number|packet length too long|before secure TLS/,
-        '; if it serves no TLS, add --plaintext',
-      ],
-    ];
-    const hint = hints.find(([wording]) => wording.test(reason))?.[1] ?? '';
-    return new Error(`Argo CD at ${this.#login.url}: ${reason}${hint}`, { cause: error });
+    const { url } = this.#login;
+    // The transport's "API server" would be read as that of Kubernetes.
+    const reason = messageOf(error).trim().replace('the API server', 'the server');
+    const hint = url.startsWith('https:')
+      ? TLS_HINTS.find(([wording]) => wording.test(reason))?.[1]
+      : undefined;
+    return new Error(`Argo CD at ${url}: ${reason}${hint ? `; ${hint}` : ''}`, { cause: error });
   }
 
-  /** A proxy may quote the request in its error. */
+  /** A proxy may quote the request in its error, with or without a header's scheme or a cookie's name. */
   #withoutCredentials(text: string): string {
     const { token, headers } = this.#login;
-    const secrets = [token ?? '', ...Object.values(headers)].filter((secret) => secret.length >= 8);
+    const parts = Object.values(headers).flatMap((value) => [value, ...value.split(/[\s;=]+/)]);
+    const secrets = [token ?? '', ...parts].filter((secret) => secret.length >= 8);
     return secrets.reduce((safe, secret) => safe.replaceAll(secret, '(hidden)'), text);
   }
 }

@@ -1,5 +1,6 @@
 // The parts of Argo CD's API that `explain` reads. The server leaves out whatever is empty or false.
 import type { IgnoreRule } from '../../diagnose/ignore-rules.ts';
+import { parseJson } from '../../object/json.ts';
 import type { KubeObject } from '../../object/types.ts';
 
 export interface ApplicationName {
@@ -41,6 +42,7 @@ export interface Rendering {
 export interface OperationState {
   phase: 'Running' | 'Terminating' | 'Failed' | 'Error' | 'Succeeded';
   message?: string;
+  startedAt?: string;
   operation?: { sync?: { dryRun?: boolean; manifests?: string[] } };
   syncResult?: Rendering & { resources?: ResourceResult[]; managedNamespaceMetadata?: object };
 }
@@ -48,7 +50,7 @@ export interface OperationState {
 export interface Application extends KubeObject {
   spec?: {
     project?: string;
-    destination?: { namespace?: string };
+    destination?: { server?: string; name?: string; namespace?: string };
     ignoreDifferences?: IgnoreRule[];
     syncPolicy?: { syncOptions?: string[]; managedNamespaceMetadata?: object };
   };
@@ -58,7 +60,7 @@ export interface Application extends KubeObject {
     conditions?: { type: string; message: string }[];
     operationState?: OperationState;
     /** The syncs that succeeded, oldest first. */
-    history?: Rendering[];
+    history?: (Rendering & { deployStartedAt?: string })[];
     sourceType?: string;
     sourceTypes?: string[];
   };
@@ -68,7 +70,7 @@ export interface Application extends KubeObject {
 export interface ManagedResource extends ResourceKey {
   targetState?: string;
   liveState?: string;
-  /** Argo CD holds an object OutOfSync when these two differ. Ignore rules have been applied to both. */
+  /** Argo CD shows an object as OutOfSync when these two differ. Ignore rules have been applied to both. */
   normalizedLiveState?: string;
   predictedLiveState?: string;
   modified?: boolean;
@@ -84,4 +86,10 @@ export interface Settings {
 
 export function keyOfResource({ group, kind, namespace, name }: ResourceKey): string {
   return [group, kind, namespace, name].join('/');
+}
+
+export function parseState(state: string | undefined): KubeObject | undefined {
+  const object = parseJson(state ?? 'null') as Partial<KubeObject> | null;
+  // Where a comparison failed, Argo CD gives `{}`.
+  return object?.metadata ? (object as KubeObject) : undefined;
 }

@@ -1,4 +1,4 @@
-// The cures of one Application, and the patch that applies those of them that are a change to the Application.
+// Gives each reason its cures, and builds the patch for those that are a change to the Application.
 import { curesOf, describeCure, type SyncSettings } from '../diagnose/cures.ts';
 import type { Finding } from '../diagnose/finding.ts';
 import { ignoreRules, mergeRules, type RuleSubject } from '../diagnose/ignore-rules.ts';
@@ -6,36 +6,39 @@ import { optionsOf } from '../diagnose/sync-settings.ts';
 import { startsWith } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import type { Application, Settings } from './argocd/types.ts';
-import type { Advice, Reason } from './explanation.ts';
+import { type Advice, failsDryRun, type ObjectExplanation, type Reason } from './explanation.ts';
 
 const UPGRADE: Advice = {
   type: 'UpgradeArgoCd',
   text: "upgrade Argo CD to a release that supports the cluster's version",
 };
 
-export interface Patient {
+export interface DiagnosedObject extends ObjectExplanation {
   /** Only its type and name are read. */
   object: KubeObject;
-  reasons: Reason[];
-  /** The findings that Argo CD does not hold against it. */
+  /** The findings that Argo CD's diff does not show. */
   others: Finding[];
   settings: SyncSettings;
   /** A sync applies it server-side, and does not replace it. */
   isServerSideApply: boolean;
 }
 
-/** Gives each reason its cures. The lists of reasons come back in the order of `patients`. */
-export function prescribe(
-  { application, settings: instance }: { application: Application; settings: Settings },
-  patients: Patient[],
-): { reasons: Reason[][]; patch: object } {
+export function planCures(
+  application: Application,
+  instance: Settings,
+  diagnosed: DiagnosedObject[],
+): { objects: ObjectExplanation[]; patch: object } {
   const allowsServerSideDiff =
-    !hasBetaServerSideDiff(instance) && isServerSideDiffSafe(application, patients);
-  const treated = patients.map((patient) => ({
-    ...patient,
-    reasons: patient.reasons.map((reason) => withCures(reason, patient, allowsServerSideDiff)),
+    hasStableServerSideDiff(instance) && isServerSideDiffSafe(application, diagnosed);
+  const objects = diagnosed.map((it) => ({
+    ...it,
+    reasons: it.reasons.map((reason) => withCures(reason, it, allowsServerSideDiff)),
   }));
-  const subjects = treated.map(({ object, reasons, settings }): RuleSubject => {
+  return { objects, patch: patchOf(application, objects) };
+}
+
+function patchOf(application: Application, objects: DiagnosedObject[]): object {
+  const subjects = objects.map(({ object, reasons, settings }): RuleSubject => {
     const findings = reasons
       .filter(({ patchedBy }) => patchedBy === 'IgnoreDifference')
       .filter(hasKnownCause);
@@ -45,20 +48,19 @@ export function prescribe(
   const existing = application.spec?.ignoreDifferences ?? [];
   const ignoreDifferences = mergeRules(existing, ignoreRules(subjects));
   const options = [...optionsOf(application.metadata, 'compare-options'), 'ServerSideDiff=true'].join(',');
-  const reasons = treated.map((patient) => patient.reasons);
-  const patch = {
-    ...(reasons.flat().some(({ patchedBy }) => patchedBy === 'ServerSideDiff') && {
+  const reasons = objects.flatMap((it) => it.reasons);
+  return {
+    ...(reasons.some(({ patchedBy }) => patchedBy === 'ServerSideDiff') && {
       metadata: { annotations: { 'argocd.argoproj.io/compare-options': options } },
     }),
     // A merge patch replaces a list whole, so this one holds the existing rules too.
     ...(ignoreDifferences.length > existing.length && { spec: { ignoreDifferences } }),
   };
-  return { reasons, patch };
 }
 
-/** It is stable from Argo CD 3.1 on. That of 2.12 stays Synced when git gives an object its first label. */
-function hasBetaServerSideDiff({ version = '' }: Settings): boolean {
-  return /^v?(2|3\.0)\./.test(version);
+/** It is beta before Argo CD 3.1. That of 2.12 stays Synced when git gives an object its first label. */
+function hasStableServerSideDiff({ version }: Settings): boolean {
+  return version !== undefined && !/^v?(2|3\.0)\./.test(version);
 }
 
 /**
@@ -66,22 +68,21 @@ function hasBetaServerSideDiff({ version = '' }: Settings): boolean {
  * applied client-side. One manifest that such an apply refuses fails the comparison of the whole Application, even if
  * a sync would replace the object.
  */
-function isServerSideDiffSafe({ metadata }: Application, patients: Patient[]): boolean {
-  const isRefused = ({ cause }: Reason): boolean => cause === 'SyncRefused' || cause === 'DiscardedField';
+function isServerSideDiffSafe({ metadata }: Application, objects: DiagnosedObject[]): boolean {
   return (
     !optionsOf(metadata, 'compare-options').includes('ServerSideDiff=false') &&
-    patients.every(
+    objects.every(
       ({ isServerSideApply, reasons, others }) =>
-        isServerSideApply && ![...reasons, ...others].some(isRefused),
+        isServerSideApply && ![...reasons, ...others].some(failsDryRun),
     )
   );
 }
 
-function withCures(reason: Reason, patient: Patient, allowsServerSideDiff: boolean): Reason {
+function withCures(reason: Reason, diagnosed: DiagnosedObject, allowsServerSideDiff: boolean): Reason {
   if (reason.cures || !hasKnownCause(reason)) return reason;
-  const cures = curesOf(patient.object, reason, patient.settings).filter(({ type }) => {
+  const cures = curesOf(diagnosed.object, reason, diagnosed.settings).filter(({ type }) => {
     if (type === 'ServerSideDiff') return allowsServerSideDiff && !reason.outOfSyncUnder.includes(type);
-    return !reason.isArgoCdsOwn && (type !== 'IgnoreDifference' || mayIgnore(reason, patient));
+    return !reason.isArgoCdsOwn && (type !== 'IgnoreDifference' || mayIgnore(reason, diagnosed));
   });
   return {
     ...reason,
@@ -96,7 +97,7 @@ function withCures(reason: Reason, patient: Patient, allowsServerSideDiff: boole
 }
 
 /** A rule cannot pick one item of a list that has no keys, so it must not share its field with a real change. */
-function mayIgnore(reason: Reason, { reasons }: Patient): boolean {
+function mayIgnore(reason: Reason, { reasons }: DiagnosedObject): boolean {
   const reachOf = ({ trail }: Reason): string[] =>
     trail.map(({ live, key }) => (typeof live === 'number' ? JSON.stringify(key ?? null) : live));
   const reach = reachOf(reason);

@@ -4,9 +4,10 @@ import { messageOf } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
 import { type ArgoCdClient, type Filter, isLoginFailure } from './argocd/client.ts';
 import type { Application, ApplicationName, Rendering } from './argocd/types.ts';
-import { explainApplication, type Observation, renderingsWanted } from './explain-application.ts';
+import { explainApplication } from './explain-application.ts';
 import { type Explanation, failed, outline } from './explanation.ts';
 import { comparisonFailureOf, safeText } from './notes.ts';
+import { type Observation, renderingsWanted } from './object-context.ts';
 
 /** Each has one request under way at most. */
 const APPLICATIONS_AT_ONCE = 8;
@@ -19,7 +20,7 @@ interface Target {
   listed?: Application;
 }
 
-export async function survey(
+export async function explainSelection(
   client: ArgoCdClient,
   selection: Selection,
   onProgress: (done: number, total: number) => void,
@@ -40,7 +41,7 @@ export async function survey(
   }
 }
 
-/** The list has each verdict, so a Synced Application costs no further request. */
+/** The list has each sync status, so a Synced Application costs no further request. */
 async function select(
   client: ArgoCdClient,
   selection: Selection,
@@ -61,7 +62,7 @@ async function select(
   };
 }
 
-/** One Application's trouble costs no other its answer. Only a login that is refused ends the survey. */
+/** An error is reported for its Application alone. Only a refused login ends the whole run. */
 async function explainOne(
   client: ArgoCdClient,
   { name, listed }: Target,
