@@ -128,9 +128,14 @@ test.each(['cd.1', '123'])('the host %s, which no URL can have, fails by itself'
   expect(unchecked).toMatchObject([{ result: 'fail', cause: expect.stringContaining(host) }]);
 });
 
-test("argocd-operator's Route is not passed over while its host is unknown", () => {
-  const other = { ...ref('Route', NS, 'other'), spec: {} };
-  expect(plan(instance({ route: { enabled: true } }), [other]).unchecked).toMatchObject([
-    { result: 'error' },
-  ]);
-});
+test.each([
+  [true, 'error'],
+  [false, 'skip'],
+])(
+  "argocd-operator's Route with no host yet is listed; if Routes are readable (%s), as %s",
+  (knows, result) => {
+    const parent = instance({ route: { enabled: true } });
+    const view = { ...viewOfObjects([parent])(NS), knows: () => knows };
+    expect(planOf(parent, view).unchecked).toMatchObject([{ result }]);
+  },
+);
