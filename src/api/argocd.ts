@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { isRecord, type Path, valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import { annotations, host, objectName, readField, urlPath } from './formats.ts';
+import { adviceAt, type Problem } from './problem.ts';
 
 /** Go reads an empty string as an unset one. */
 function orEmpty(schema: z.ZodString): z.ZodType<string | undefined> {
@@ -58,6 +59,15 @@ function read<Value>(argocd: KubeObject, at: Path, schema: z.ZodType<Value>): Va
 export function readIngressBlock(argocd: KubeObject, section: Path): IngressBlock | undefined {
   const at = [...section, 'ingress'];
   return read(argocd, at, SECTION.ingress)?.enabled ? readField(argocd, at, ingressBlock) : undefined;
+}
+
+/** The keys of the `ingress` block under `section` that nothing reads. The API server would drop or refuse them. */
+export function unknownIngressFields(argocd: KubeObject, section: Path): Problem[] {
+  const at = [...section, 'ingress'];
+  const known = ['enabled', ...Object.keys(ingressBlock.shape)];
+  return Object.keys(valueAt(argocd, at) ?? {})
+    .filter((key) => !known.includes(key))
+    .map((key) => adviceAt([...at, key], 'InvalidSpec', `no such field; there are ${known.join(', ')}`));
 }
 
 export function isRouteEnabled(argocd: KubeObject, section: Path): boolean {

@@ -49,16 +49,23 @@ export const annotations = z
     `must not hold ${PAUSED_ANNOTATION}; set it on the object to pause`,
   );
 
+const NAMING_FIELDS: z.core.ParseContext<z.core.$ZodIssue> = {
+  error: ({ code, inst }) =>
+    code === 'unrecognized_keys' && inst instanceof z.ZodObject
+      ? `no such field; there are ${Object.keys(inst.shape).join(', ')}`
+      : undefined,
+};
+
 /** Reads one part of an object, or refuses with the first field that is wrong. */
 export function readField<Value>(object: unknown, at: Path, schema: z.ZodType<Value>): Value {
   const input = withoutNulls(valueAt(object, at)) ?? undefined;
-  const result = schema.safeParse(input);
+  const result = schema.safeParse(input, NAMING_FIELDS);
   if (result.success) return result.data;
 
   const issue = result.error.issues[0] as z.core.$ZodIssue;
   const path = issue.path as Path;
   if (issue.code === 'unrecognized_keys') {
-    throw new Refusal([...at, ...path, ...issue.keys.slice(0, 1)], 'InvalidSpec', 'no such field');
+    throw new Refusal([...at, ...path, ...issue.keys.slice(0, 1)], 'InvalidSpec', issue.message);
   }
   throw new Refusal([...at, ...path], 'InvalidSpec', explain(issue, valueAt(input, path)));
 }

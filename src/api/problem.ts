@@ -44,8 +44,13 @@ export interface Problem {
   field?: Path;
   /** Worth telling, but not known to stop any request. Every other problem makes `Ready` false. */
   isAdvisory?: boolean;
-  /** With `Held`: the parent's fields in place of which a hand-set value is live. */
-  heldFields?: Path[];
+  /** With `Held`: what the parent would have to say, to ask for the hand-set values that are live. */
+  held?: FieldValue[];
+}
+
+export interface FieldValue {
+  field: Path;
+  value: unknown;
 }
 
 export function problemAt(field: Path, reason: Problem['reason'], cause: string): Problem {

@@ -1,4 +1,4 @@
-import { isOfType, type ResourceType } from '../object/types.ts';
+import { isOfType, type KubeObject, type ResourceType } from '../object/types.ts';
 
 function resource(
   group: string,
@@ -23,6 +23,10 @@ export const PARENT_TYPES = [ARGOCD, EXPOSURE];
 /** Takes an object or a reference to one. */
 export function isParent(object: { apiVersion: string; kind: string }): boolean {
   return PARENT_TYPES.some((type) => isOfType(object, type));
+}
+
+export function parentTypeOf(parent: KubeObject): ResourceType {
+  return isOfType(parent, ARGOCD) ? ARGOCD : EXPOSURE;
 }
 
 export const DEPLOYMENT = resource('apps', ['v1'], 'Deployment', 'deployments');

@@ -12,7 +12,7 @@ import { VERSION } from './version.ts';
 const EXIT_ERROR = 2;
 
 const program = new Command('argocd-ingress')
-  .description('Keeps the Ingresses and Gateway API routes of Argo CD in sync.')
+  .description('Exposes Argo CD and keeps it so, proves that it answers, and explains an OutOfSync.')
   .version(VERSION)
   .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : EXIT_ERROR));
 

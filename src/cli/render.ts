@@ -1,8 +1,10 @@
+import { unknownIngressFields } from '../api/argocd.ts';
 import { objectName } from '../api/formats.ts';
 import type { Problem } from '../api/problem.ts';
 import { isParent, TYPES_READ } from '../api/resources.ts';
 import { type Claim, claimsOf, compete, conflictProblem } from '../evaluate/claims.ts';
 import { evaluate } from '../evaluate/evaluate.ts';
+import { ENDPOINTS } from '../exposure/endpoints.ts';
 import { viewOfObjects } from '../instance/cluster-view.ts';
 import { printYaml } from '../manifests/dialect.ts';
 import { InputError, type Manifest } from '../manifests/parse.ts';
@@ -55,11 +57,19 @@ export async function render(flags: RenderFlags): Promise<void> {
       return [...intent.problems, ...conflictWithEarlier(claims, parent, claimed)];
     });
     warnings.push(
-      ...[...problems, ...advice].map((problem) => `${document.file}: ${describe(parent, problem)}`),
+      ...[...misspellings(parent), ...problems, ...advice].map(
+        (problem) => `${document.file}: ${describe(parent, problem)}`,
+      ),
     );
   }
   warnings.forEach(warn);
   process.stdout.write(children.map(printYaml).join('---\n'));
+}
+
+function misspellings(parent: KubeObject): Problem[] {
+  return Object.values(ENDPOINTS).flatMap(({ upstream, section }) =>
+    upstream ? unknownIngressFields(parent, section) : [],
+  );
 }
 
 /** Adds `claims` to `claimed`, and gives the first conflict that they bring. */

@@ -31,7 +31,7 @@ export async function run(flags: RunFlags): Promise<void> {
   const namespaces = parseNamespaces(flags.namespace);
   const labelSelector = parseLabelSelector(flags.labelSelector);
   const config = loadKubeConfig(flags);
-  const { host } = new URL(config.getCurrentCluster().server);
+  const { host } = new URL(config.cluster.server);
   const logger = makeLogger(flags.logLevel);
   const metrics = new OperatorMetrics();
   const stopping = stopSignal(logger);

@@ -17,6 +17,7 @@ export interface InputFlags {
 /** The options that `readInput` reads. */
 export function inputOptions(command: Command): Command {
   return command
+    .showHelpAfterError('(files go after -f; --help lists the options)')
     .option('-f, --filename <path>', 'a file, a folder, or - for standard input; may be repeated', collect)
     .addOption(
       new Option('-k, --kustomize <folder>', 'a Kustomize folder, built by kubectl or kustomize').conflicts(

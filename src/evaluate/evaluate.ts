@@ -2,7 +2,7 @@
 import type { EndpointName } from '../api/argocd-exposure.ts';
 import { isRouteEnabled } from '../api/argocd.ts';
 import { UPSTREAM_FINALIZER } from '../api/names.ts';
-import { adviceAt, type Problem, Refusal } from '../api/problem.ts';
+import { adviceAt, type FieldValue, type Problem, Refusal } from '../api/problem.ts';
 import { ARGOCD } from '../api/resources.ts';
 import { ENDPOINTS } from '../exposure/endpoints.ts';
 import { fromArgoCD } from '../exposure/from-argocd.ts';
@@ -11,6 +11,7 @@ import type { Exposure } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { spellings } from '../instance/upstream-names.ts';
 import { withLiveAnnotations } from '../kinds/ingress.ts';
+import { setAt, startsWith } from '../object/path.ts';
 import { isOfType, type KubeObject } from '../object/types.ts';
 import { ignoredAccessControl } from '../providers/access-control.ts';
 import { judgeOf, providerOf } from '../providers/registry.ts';
@@ -47,6 +48,22 @@ export function evaluate(parent: KubeObject, view: ClusterView): Evaluation {
     return { ...intent, ingressNames: spellings(parent.metadata.name, upstream.suffix) };
   });
   return { intents, advice: unservedRoutes(parent) };
+}
+
+/** An intent's problems with a person's held values in place of the parent's, since those are what is live. */
+export function problemsAsLive(intent: Intent, held: FieldValue[], view: ClusterView): Problem[] {
+  if (intent.is !== 'exposed') return [];
+  if (held.length === 0) return intent.problems;
+  const { endpoint, isUpstreams } = intent.exposure;
+  const parent = structuredClone(intent.exposure.parent);
+  for (const { field, value } of held) setAt(parent, field, value);
+  const live = intentOf(
+    () => (isUpstreams ? fromArgoCD(parent, endpoint, view) : fromExposure(parent, view)),
+    view,
+  );
+  if (live.is === 'exposed') return live.problems;
+  // A child may have a value that no parent can. Then nothing is known of the held fields.
+  return intent.problems.filter(({ field = [] }) => !held.some((it) => startsWith(field, it.field)));
 }
 
 function intentOf(derive: () => Exposure | undefined, view: ClusterView): Intent {

@@ -3,12 +3,12 @@ import { CLASS_ANNOTATION } from '../api/names.ts';
 import { adviceAt, type Problem, problemAt } from '../api/problem.ts';
 import { GATEWAY, INGRESS_CLASS, SERVICE } from '../api/resources.ts';
 import { UPSTREAM_TLS_SECRET } from '../exposure/from-argocd.ts';
-import { isGatewayRef, listenersOf, parentName } from '../exposure/listeners.ts';
+import { isGatewayRef, listenersOf, parentName, servesHost } from '../exposure/listeners.ts';
 import { type Exposure, isThrough } from '../exposure/model.ts';
 import { hasCertificate } from '../exposure/urls.ts';
 import { portsOf } from '../instance/backend.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
-import { quote } from '../object/text.ts';
+import { quote, truncate } from '../object/text.ts';
 import { controllerOf, defaultIngressClasses } from '../providers/registry.ts';
 import { pathProblem } from './paths.ts';
 
@@ -20,7 +20,9 @@ export function problemsOf(exposure: Exposure, view: ClusterView): Problem[] {
     ...(isThrough(exposure, 'ingress')
       ? [missingClass(exposure, view), uncoveredHost(exposure), sharedSecret(exposure)]
       : []),
-    ...(isThrough(exposure, 'gateway') ? missingListeners(exposure, view) : []),
+    ...(isThrough(exposure, 'gateway')
+      ? [...missingListeners(exposure, view), unservedHost(exposure, view)]
+      : []),
   ].filter((problem) => problem !== undefined);
 }
 
@@ -129,11 +131,23 @@ function missingListeners(
         ref.sectionName && `named ${ref.sectionName}`,
         ref.port && `on port ${ref.port}`,
       ].filter(Boolean);
-      return problemAt(
-        field,
-        'ListenerNotFound',
-        `${[`${gateway} has no listener`, ...wanted].join(' ')}; name one that it has`,
-      );
+      const others = listenersOf({ ...ref, sectionName: undefined, port: undefined }, view) ?? [];
+      const choice = others.map(({ name, protocol, port }) => `${name} (${protocol} on ${port})`).join(', ');
+      const cause = [`${gateway} has no listener`, ...wanted].join(' ');
+      return problemAt(field, 'ListenerNotFound', `${cause}; name one of ${truncate(choice, 500)}`);
     }),
   );
+}
+
+/** A gateway accepts a route if it serves any one of its hosts, and says nothing of the rest. */
+function unservedHost(
+  { carrier, hosts, fields }: Exposure<'gateway'>,
+  view: ClusterView,
+): Problem | undefined {
+  const selected = carrier.parentRefs.map((ref) => listenersOf(ref, view) ?? []);
+  if (selected.some((listeners) => listeners.length === 0)) return undefined;
+  const host = hosts.find((name) => !selected.flat().some((listener) => servesHost(listener, name)));
+  if (host === undefined) return undefined;
+  const cause = `no listener of spec.gateway.parentRefs has a hostname that covers ${host}`;
+  return problemAt(fields.hosts, 'ListenerNotFound', `${cause}; add one that does, or remove the host`);
 }

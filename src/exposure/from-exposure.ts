@@ -69,7 +69,7 @@ function targetOf(spec: ExposureSpec, endpoint: Endpoint, view: ClusterView): Ta
   const name = spec.argocd ?? '';
   const argocd = view.find(ARGOCD, name);
   if (!argocd) {
-    const cause = `no ArgoCD ${quote(name)} is to be seen in this namespace; create it, or correct the name`;
+    const cause = `ArgoCD ${quote(name)} was not found in this namespace; create it, or correct the name`;
     throw new Refusal(['spec', 'argocd'], 'ArgoCDNotFound', cause);
   }
   try {

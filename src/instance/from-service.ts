@@ -21,14 +21,18 @@ export function backendOfService(
 ): Backend {
   const service = view.find(SERVICE, named.name);
   const selector = valueAt(service, ['spec', 'selector']) as StringMap | undefined;
-  const server = component === 'server' ? discover(selector, view) : WEBHOOK_SERVER;
+  const servers = component === 'server' ? discover(selector, view) : [WEBHOOK_SERVER];
+  const [server = {}] = allAgree(servers) ? servers : [];
   if (!service && (named.port === undefined || (named.tls ?? server.insecure) === undefined)) {
-    const cause = `Service ${named.name} is not to be seen; create it, correct the name, or set port and tls`;
-    throw new Refusal(AT, 'ServiceNotFound', cause);
+    throw new Refusal(AT, 'ServiceNotFound', whyMissing(named.name, view));
   }
   if ((named.tls ?? server.insecure) === undefined) {
-    const cure = 'set it to false if the server runs with --insecure, and to true if not';
-    throw new Refusal([...AT, 'tls'], 'ServerSettingsUnknown', `${whyUnknown(named.name, view)}; ${cure}`);
+    const cure = 'set tls to false if the server runs with --insecure, and to true if not';
+    throw new Refusal(
+      [...AT, 'tls'],
+      'ServerSettingsUnknown',
+      `${whyUnknown(named.name, servers, view)}; ${cure}`,
+    );
   }
   const tls = named.tls ?? !server.insecure;
   const number = named.port ?? pickPort(named.name, portsOf(service), portFor(component, tls));
@@ -66,16 +70,31 @@ function looksLikeServer({ name, env }: V1Container): boolean {
   return name === 'argocd-server' || Boolean(settingVariables(env)?.length);
 }
 
-function discover(selector: StringMap | undefined, view: ClusterView): ServerSettings {
-  const [first = {}, ...others] = selectedBy(selector ?? {}, view.list(DEPLOYMENT))
+/** The settings of each argocd-server that a Service selects. */
+function discover(selector: StringMap | undefined, view: ClusterView): ServerSettings[] {
+  return selectedBy(selector ?? {}, view.list(DEPLOYMENT))
     .flatMap((deployment) => serverTemplateOf(deployment)?.spec?.containers ?? [])
     .map((container) => readServerSettings(container, view));
-  return others.every((other) => isDeepStrictEqual(other, first)) ? first : {};
 }
 
-function whyUnknown(service: string, view: ClusterView): string {
-  if (!view.knows(DEPLOYMENT)) return `the Deployment behind Service ${service} cannot be read`;
-  return `Service ${service} selects no Deployment of argocd-server, or several that differ, or one that takes its TLS mode from a source that cannot be read`;
+function allAgree([first, ...others]: ServerSettings[]): boolean {
+  return others.every((other) => isDeepStrictEqual(other, first));
+}
+
+/** Where the Service may only be out of sight, its settings can stand in for it. */
+function whyMissing(service: string, view: ClusterView): string {
+  const cure = view.knows(SERVICE)
+    ? 'create it, or correct the name'
+    : 'correct the name, or set port and tls';
+  return `Service ${service} was not found in this namespace; ${cure}`;
+}
+
+function whyUnknown(service: string, servers: ServerSettings[], view: ClusterView): string {
+  if (!allAgree(servers)) return `Service ${service} selects several Deployments whose settings differ`;
+  if (servers.length > 0) return 'the server takes its TLS mode from a source that cannot be read';
+  return view.knows(DEPLOYMENT)
+    ? `Service ${service} selects no Deployment of argocd-server`
+    : `the Deployment behind Service ${service} cannot be read`;
 }
 
 function pickPort(service: string, ports: V1ServicePort[], usual: Port): number {

@@ -127,6 +127,13 @@ function parentRefsOf(route: KubeObject): ParentRef[] {
   return listAt(route, ['spec', 'parentRefs']) as ParentRef[];
 }
 
+/** The operator cannot tell this cause by itself, since it does not read a namespace's labels. */
+function withCure(answer: ConditionValue): ConditionValue {
+  if (answer.reason !== 'NotAllowedByListeners') return answer;
+  const cure = 'name a listener whose protocol fits, and whose allowedRoutes admit this namespace';
+  return { ...answer, message: `${answer.message}; ${cure}` };
+}
+
 function readiness(route: KubeObject): ConditionValue[] {
   const identity = (ref: ParentRef): string =>
     [parentName(ref, route.metadata.namespace), ref.sectionName, ref.port].filter(Boolean).join(':');
@@ -136,7 +143,7 @@ function readiness(route: KubeObject): ConditionValue[] {
       .filter((entry) => identity(valueAt(entry, ['parentRef']) as ParentRef) === parent)
       .flatMap((entry) => currentConditions(entry, route.metadata.generation));
     const ofType = (wanted: string): ConditionValue[] =>
-      conditions.filter(({ type }) => type === wanted).map((it) => quoteCondition(it, parent));
+      conditions.filter(({ type }) => type === wanted).map((it) => withCure(quoteCondition(it, parent)));
     const accepted = ofType('Accepted');
     if (accepted.length === 0) {
       return [pending(`${parent} has not answered yet; check that it exists and has a controller`)];

@@ -3,10 +3,13 @@ import { derivedName, grpcTarget, mainTarget, type ServiceTarget } from '../expo
 import { ENDPOINTS } from '../exposure/endpoints.ts';
 import { type Exposure, isThrough } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
+import { groupBy } from '../object/group.ts';
 import type { Child, ChildKind } from './child-kind.ts';
 import { backendRefs, gatewayRouteKind, originOf, routeSpec } from './gateway-route.ts';
 
 type GatewayExposure = Exposure & Exposure<'gateway'>;
+
+const HTTPS_PORT = 443;
 
 /** gRPC-Web has a longer content type, and stays with the UI. */
 const NATIVE_GRPC = [{ type: 'Exact', name: 'Content-Type', value: 'application/grpc' }];
@@ -16,7 +19,10 @@ export const httpRouteKind: ChildKind = {
   type: HTTP_ROUTE,
   render(exposure, view) {
     if (!isThrough(exposure, 'gateway') || exposure.endpoint === 'grpc') return [];
-    return [...(exposure.carrier.passthrough ? [] : [mainRoute(exposure)]), ...redirectRoute(exposure, view)];
+    return [
+      ...(exposure.carrier.passthrough ? [] : [mainRoute(exposure)]),
+      ...redirectRoutes(exposure, view),
+    ];
   },
 };
 
@@ -37,22 +43,33 @@ function mainRoute(exposure: GatewayExposure): Child {
   return { name, spec: routeSpec(carrier.parentRefs, hosts, rules) };
 }
 
-function redirectRoute(exposure: GatewayExposure, view: ClusterView): Child[] {
+/** A route's hosts share its rules, so hosts whose listeners have different ports need a redirect each. */
+function redirectRoutes(exposure: GatewayExposure, view: ClusterView): Child[] {
   const { name, hosts, path, extraPaths, carrier } = exposure;
-  if (!carrier.httpRedirect) return [];
-  const origin = originOf(carrier.parentRefs, hosts[0] ?? '', carrier.passthrough ? 'tls' : 'http', view);
-  // A redirect with no port goes to 443, whatever the listener's port is.
-  const port = carrier.httpRedirect.port ?? (origin.scheme === 'https' ? origin.port : undefined);
-  const requestRedirect = { scheme: 'https', port: port === 443 ? undefined : port, statusCode: 301 };
-  const rules = [path, ...extraPaths].map((each) => ({
-    matches: [matchOf(exposure, each)],
-    filters: [{ type: 'RequestRedirect', requestRedirect }],
-    backendRefs: undefined,
-    timeouts: undefined,
-  }));
-  return [
-    { name: derivedName(name, 'redirect'), spec: routeSpec(carrier.httpRedirect.parentRefs, hosts, rules) },
-  ];
+  const { httpRedirect, parentRefs, passthrough } = carrier;
+  if (!httpRedirect) return [];
+  const portOf = (host: string): number => {
+    const { scheme, port } = originOf(parentRefs, host, passthrough ? 'tls' : 'http', view);
+    return httpRedirect.port ?? (scheme === 'https' ? port : undefined) ?? HTTPS_PORT;
+  };
+  return [...groupBy(hosts, portOf)].map(([port, hostnames], index) => {
+    // A redirect with no port goes to 443, whatever the listener's port is.
+    const requestRedirect = {
+      scheme: 'https',
+      port: port === HTTPS_PORT ? undefined : port,
+      statusCode: 301,
+    };
+    const rules = [path, ...extraPaths].map((each) => ({
+      matches: [matchOf(exposure, each)],
+      filters: [{ type: 'RequestRedirect', requestRedirect }],
+      backendRefs: undefined,
+      timeouts: undefined,
+    }));
+    return {
+      name: derivedName(name, index === 0 ? 'redirect' : `redirect-${port}`),
+      spec: routeSpec(httpRedirect.parentRefs, hostnames, rules),
+    };
+  });
 }
 
 function matchOf({ endpoint }: Exposure, value: string, headers?: object[]): object {

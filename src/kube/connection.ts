@@ -52,7 +52,7 @@ export class Connection {
 
   async #authenticate(): Promise<Session> {
     const config = (this.#config ??= this.#load());
-    const cluster = config.getCurrentCluster();
+    const { cluster } = config;
     const { headers, certificates, maxAgeMs } = await loadCredentials(config);
     const identity = [cluster, certificates];
     if (!this.#pool || !isDeepStrictEqual(this.#pool.identity, identity)) {

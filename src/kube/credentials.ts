@@ -13,8 +13,7 @@ export interface Credentials {
 }
 
 /** Reads the files that a kubeconfig names, and runs its plugin if it has one. */
-export async function loadCredentials(config: KubeConfig): Promise<Credentials> {
-  const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
+export async function loadCredentials({ cluster, user }: KubeConfig): Promise<Credentials> {
   const headers = impersonationOf(user);
   // Like kubectl, send no secret in the clear. `kubectl proxy` adds its own.
   if (new URL(cluster.server).protocol === 'http:') return { headers, certificates: {}, maxAgeMs: Infinity };

@@ -26,8 +26,8 @@ export interface KubeUser extends User {
 
 /** The chosen context of a kubeconfig. Every path in it is absolute. */
 export interface KubeConfig {
-  getCurrentCluster(): Cluster;
-  getCurrentUser(): KubeUser;
+  cluster: Cluster;
+  user: KubeUser;
   namespace: string | undefined;
 }
 
@@ -66,7 +66,7 @@ function readConfigFile(path: string): ConfigFile {
     return { path, content: load(readFileSync(path, 'utf8'), { json: true }) };
   } catch (error) {
     // A YAML error goes on to quote the lines around it, which may hold a token.
-    const [cause] = messageOf(error).split('\n');
+    const [cause] = existsSync(path) ? messageOf(error).split('\n') : ['no such file'];
     throw new Error(`cannot read the kubeconfig ${path}: ${cause ?? ''}`, { cause: error });
   }
 }
@@ -78,12 +78,15 @@ function selectContext(files: ConfigFile[], chosen: string | undefined): KubeCon
   const clusterEntry = findEntry(files, 'cluster', textAt(context, ['cluster']));
   if (!clusterEntry) {
     const cause = name ? `has no context ${quote(name)} with a cluster` : 'has no current context';
-    throw new Error(`the kubeconfig ${cause}: choose one with --context`);
+    const names = files
+      .flatMap(({ content }) => listAt(content, ['contexts']))
+      .map((it) => textAt(it, ['name']));
+    throw new Error(`the kubeconfig ${cause}: give --context one of ${quote(names)}`);
   }
   const cluster = readCluster(clusterEntry);
   const userEntry = findEntry(files, 'user', textAt(context, ['user']));
   const user = userEntry ? readUser(userEntry, clusterEntry) : { name: '' };
-  return configOf(cluster, user, textAt(context, ['namespace']));
+  return { cluster, user, namespace: textAt(context, ['namespace']) };
 }
 
 /** The first file that has the name wins. */
@@ -147,13 +150,9 @@ function inCluster(host: string): KubeConfig {
   const name = 'in-cluster';
   const server = `https://${isIPv6(host) ? `[${host}]` : host}:${process.env.KUBERNETES_SERVICE_PORT ?? 443}`;
   const namespaceFile = `${SERVICE_ACCOUNT}/namespace`;
-  return configOf(
-    { name, server, caFile: `${SERVICE_ACCOUNT}/ca.crt`, skipTLSVerify: false },
-    { name, tokenFile: `${SERVICE_ACCOUNT}/token` },
-    existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : undefined,
-  );
-}
-
-function configOf(cluster: Cluster, user: KubeUser, namespace: string | undefined): KubeConfig {
-  return { getCurrentCluster: () => cluster, getCurrentUser: () => user, namespace };
+  return {
+    cluster: { name, server, caFile: `${SERVICE_ACCOUNT}/ca.crt`, skipTLSVerify: false },
+    user: { name, tokenFile: `${SERVICE_ACCOUNT}/token` },
+    namespace: existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : undefined,
+  };
 }

@@ -36,10 +36,11 @@ export function parseJson(text: string): unknown {
 
 /** `JSON.stringify` for values that may hold a `bigint`. The result means the same when it is read as YAML. */
 export function toJson(value: unknown, indent?: number): string {
-  return stringify(value, indent).replace(
-    UNSAFE_IN_YAML,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return stringify(value, indent).replace(UNSAFE_IN_YAML, unicodeEscape);
+}
+
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 function stringify(value: unknown, indent: number | undefined): string {

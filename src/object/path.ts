@@ -25,6 +25,14 @@ export function textAt(root: unknown, path: Path): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
+/** Makes the maps on the way. It cannot reach into a list. */
+export function setAt(target: object, [step = '', ...rest]: Path, value: unknown): void {
+  const fields = target as Record<string, unknown>;
+  const below = valueAt(fields, [step]);
+  if (rest.length === 0) fields[step] = value;
+  else setAt(isRecord(below) ? below : (fields[step] = {}), rest, value);
+}
+
 export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.every((step, index) => path[index] === step);
 }

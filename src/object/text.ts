@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { toJson } from './json.ts';
+import { toJson, unicodeEscape } from './json.ts';
 
 export function truncate(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 3)}...`;
@@ -23,8 +23,5 @@ export function messageOf(error: unknown): string {
 
 /** Text from a file or a cluster must not be able to forge a line or steer the terminal. */
 export function printable(text: string): string {
-  return text.replace(
-    /\p{Cc}/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text.replace(/\p{Cc}/gu, unicodeEscape);
 }

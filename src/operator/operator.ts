@@ -1,6 +1,6 @@
 import operatorLibrary from '@dot-i/k8s-operator';
 import { once, setMaxListeners } from 'node:events';
-import { ARGOCD, CONFIG_MAP, DEPLOYMENT, SERVICE } from '../api/resources.ts';
+import { ARGOCD, CONFIG_MAP, DEPLOYMENT, PARENT_TYPES, SERVICE } from '../api/resources.ts';
 import { CHILD_KINDS } from '../kinds/all.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Discovery } from '../kube/discovery.ts';
@@ -23,7 +23,7 @@ import { unlabelledChildren } from './watch/unlabelled.ts';
 const { default: Operator } = operatorLibrary as unknown as typeof import('@dot-i/k8s-operator');
 
 const API_DISCOVERY_MAX_AGE_MS = 1000;
-const SWEEP_WAIT_MS = 300;
+const START_UP_POLL_MS = 300;
 const SWEEP_RETRY_MS = 30_000;
 
 export interface OperatorOptions {
@@ -74,6 +74,7 @@ export class IngressOperator extends Operator {
     if (!signal.aborted) {
       this.#isWorking = true;
       this.#controller.queue.start();
+      void this.#announceFirstRound();
       await once(signal, 'abort');
     }
     await this.#controller.queue.stop();
@@ -125,9 +126,7 @@ export class IngressOperator extends Operator {
     const { client, logger } = this.#options;
     const { signal } = this.#watching;
     // On a large cluster this list is slow, so the writes of a start-up go first.
-    do {
-      if (!(await nap(SWEEP_WAIT_MS, signal))) return;
-    } while (this.#isStartingUp());
+    if (!(await this.#untilStartedUp())) return;
     do {
       try {
         for (const child of await unlabelledChildren(informer, client, this.#apis, signal)) {
@@ -142,9 +141,22 @@ export class IngressOperator extends Operator {
     } while (await nap(SWEEP_RETRY_MS, signal));
   }
 
-  #isStartingUp(): boolean {
-    const isListing = this.caches.informers.some(({ availability }) => availability.is === 'pending');
-    return isListing || (this.#isWorking && Boolean(this.#controller.queue.depths[Priority.backlog]));
+  /** With nothing to change there is nothing else to log, and a dry run would look unfinished. */
+  async #announceFirstRound(): Promise<void> {
+    if (!(await this.#untilStartedUp())) return;
+    const counts = PARENT_TYPES.map(
+      (type) => `${type.kind}s: ${this.caches.allOf(type).flatMap(({ store }) => store.values()).length}`,
+    );
+    this.logger.info(`every parent has had its first pass (${counts.join(', ')}); watching for changes`);
+  }
+
+  /** Resolves once every list and the passes that follow from it are done. With false, the operator is stopping. */
+  async #untilStartedUp(): Promise<boolean> {
+    while (await nap(START_UP_POLL_MS, this.#watching.signal)) {
+      const isListing = this.caches.informers.some(({ availability }) => availability.is === 'pending');
+      if (!isListing && !(this.#isWorking && this.#controller.queue.hasWork(Priority.backlog))) return true;
+    }
+    return false;
   }
 
   #logAvailability(informer: Informer): void {

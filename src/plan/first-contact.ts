@@ -1,7 +1,7 @@
 // On a child that the operator has never managed, what a person set and the parent does not mention is held.
 // Taking a hand-set class or filter away could move Argo CD to a public load balancer, or open it up.
 import { ADOPT_ANNOTATION, UPSTREAM_FIELD_MANAGER } from '../api/names.ts';
-import type { Problem } from '../api/problem.ts';
+import type { FieldValue, Problem } from '../api/problem.ts';
 import type { Difference } from '../drift/compare.ts';
 import { isSame } from '../drift/values.ts';
 import type { Desired } from '../evaluate/desired.ts';
@@ -139,13 +139,11 @@ export function holdProblem(desired: Desired, { kept, held }: Hold): Problem {
     `To drop what the ${exposure.parent.kind} does not say, annotate the ${object.kind} ${ADOPT_ANNOTATION}=true`,
   ];
   const message = `${nameOf(idOf(object))} has settings that were made by hand, and they are held (${list}). ${cures.join('. ')}`;
-  return { reason: 'Held', message, heldFields: lines.map(({ field }) => field) };
+  return { reason: 'Held', message, held: lines.map(({ field, value }) => ({ field, value })) };
 }
 
 /** A value for a field of the parent, and the held values that it would stand for. */
-interface Line {
-  field: Path;
-  value: unknown;
+interface Line extends FieldValue {
   keeps: Difference[];
 }
 

@@ -1,5 +1,5 @@
 import type { Difference } from '../drift/compare.ts';
-import { isRecord, type Path, valueAt } from '../object/path.ts';
+import { setAt, valueAt } from '../object/path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../object/types.ts';
 
 /**
@@ -22,10 +22,4 @@ export function mergePatch(
     setAt(patch, field, valueAt(expected, field) ?? null);
   }
   return patch;
-}
-
-function setAt(target: Record<string, unknown>, [step = '', ...rest]: Path, value: unknown): void {
-  const below = valueAt(target, [step]);
-  if (rest.length === 0) target[step] = value;
-  else setAt(isRecord(below) ? below : (target[step] = {}), rest, value);
 }

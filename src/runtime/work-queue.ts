@@ -20,7 +20,7 @@ export class WorkQueue {
   readonly #options: QueueOptions;
   /** For each priority, when each key began to wait, in order of arrival. */
   readonly #lanes: Map<string, number>[];
-  readonly #running = new Map<string, { since: number; done: Promise<void> }>();
+  readonly #running = new Map<string, { priority: number; since: number; done: Promise<void> }>();
   /** Keys that were added while they ran, with their priority. */
   readonly #again = new Map<string, number>();
   readonly #timers = new Map<string, { due: number; timer: NodeJS.Timeout }>();
@@ -40,6 +40,14 @@ export class WorkQueue {
   /** How long each running key has run, in milliseconds. */
   get runningFor(): number[] {
     return [...this.#running.values()].map(({ since }) => performance.now() - since);
+  }
+
+  /** Whether a key of this priority is waiting or running. */
+  hasWork(priority: number): boolean {
+    return (
+      Boolean(this.#lanes[priority]?.size) ||
+      [...this.#running.values()].some((it) => it.priority === priority)
+    );
   }
 
   add(key: string, priority: number): void {
@@ -103,6 +111,7 @@ export class WorkQueue {
         this.#options.observer.started(performance.now() - since);
         // The work begins after this line, so that it is known to be running if it adds its own key.
         this.#running.set(key, {
+          priority,
           since: performance.now(),
           done: Promise.resolve().then(() => this.#run(key, priority)),
         });

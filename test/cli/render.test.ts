@@ -143,7 +143,7 @@ test.each([
   [`${CLEAN}---\njust text\n`, ':13: not a Kubernetes object'],
   [
     JSON.stringify({ kind: 'List', items: [exposure('ns', { argocd: 'cd', ingres: {} })] }, null, 1),
-    ':13: ArgoCDExposure public: spec.ingres: no such field',
+    ':13: ArgoCDExposure public: spec.ingres: no such field; there are argocd, service,',
   ],
   [
     JSON.stringify(exposure('ns', { argocd: 'cd', ingress: {} })),
@@ -182,4 +182,10 @@ test('--help and --version work', async () => {
     code: 0,
     stdout: expect.stringMatching(/run[^]*render[^]*diff/),
   });
+});
+
+test("a mistyped field of an ArgoCD's ingress block gets a warning", async () => {
+  const { code, stderr } = await render(`${CLEAN}      ingresClassName: edge\n`);
+  expect(stderr).toContain('spec.server.ingress.ingresClassName: no such field; there are enabled,');
+  expect(code).toBe(0);
 });

@@ -169,6 +169,9 @@ test('--dry-run logs the plan and writes nothing, not even a Lease', async () =>
     );
     for (const reason of ['InvalidSpec', 'NameTaken'])
       expect(operator.logs()).toContainEqual(expect.objectContaining({ reason }));
+    expect(operator.logs().map(({ message }) => message)).toContainEqual(
+      expect.stringContaining('first pass (ArgoCDs: 2, ArgoCDExposures: 0)'),
+    );
   });
   await operator.quiet();
   expect(operator.proxy.writes()).toEqual([]);

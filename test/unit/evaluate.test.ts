@@ -112,6 +112,36 @@ test.each([
   expect(reasons(intentOf(spec).problems)).toEqual(expected);
 });
 
+describe('hosts on listeners of their own', () => {
+  const hosts = ['a.example.com', 'b.example.com', 'c.example.com'];
+  const listeners = [
+    { name: 'http', port: 80, protocol: 'HTTP' },
+    { name: 'a', port: 443, protocol: 'HTTPS', hostname: hosts[0] },
+    { name: 'b', port: 8443, protocol: 'HTTPS', hostname: hosts[1] },
+  ];
+  const cluster = [...CLUSTER, gateway('ns', 'split', listeners)];
+  const refs = (...names) => names.map((sectionName) => ({ name: 'split', sectionName }));
+
+  test('each is redirected to its own port', () => {
+    const carrier = { parentRefs: refs('a', 'b'), httpRedirect: { parentRefs: refs('http') } };
+    const specs = specsOf(intentOf({ argocd: 'plain', hosts: hosts.slice(0, 2), gateway: carrier }, cluster));
+    const to = (host, port) => ({ hostnames: [host], rules: [{ filters: [{ requestRedirect: { port } }] }] });
+    expect(specs).toMatchObject({
+      'HTTPRoute public-redirect': to(hosts[0], undefined),
+      'HTTPRoute public-redirect-8443': to(hosts[1], 8443),
+    });
+  });
+
+  test.each([
+    [refs('a', 'b'), ['ListenerNotFound']],
+    [refs('a', 'http'), []],
+    [[...refs('a'), { name: 'extra', kind: 'ListenerSet' }], []],
+  ])('through %j, they have the problems %j', (parentRefs, expected) => {
+    const { problems } = intentOf({ argocd: 'plain', hosts, gateway: { parentRefs } }, cluster);
+    expect(reasons(problems)).toEqual(expected);
+  });
+});
+
 const fine = (ingress = {}, server = {}) =>
   serverIngress(
     { ingressClassName: 'edge', ...ingress },

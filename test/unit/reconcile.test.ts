@@ -235,6 +235,42 @@ describe('withdrawal', () => {
     ]);
   });
 
+  describe.each(['HTTPRoute', 'BackendTLSPolicy'])('while the %s is paused', (kind) => {
+    const spec = {
+      argocd: undefined,
+      service: { name: 'argocd-server', port: 443, tls: true },
+      hosts: [A, B],
+      gateway: { ...GATEWAY.gateway, backendTLS: { hostname: 'cd', wellKnownCACertificates: 'System' } },
+    };
+    const pause = (value) => {
+      const annotations = { 'argocd-ingress.dev/paused': value };
+      const key = `${kind} public`;
+      bench.children.set(key, merged(bench.children.get(key), { metadata: { annotations } }));
+    };
+    beforeEach(async () => {
+      await bench.pass(spec);
+      pause('true');
+    });
+
+    test('neither the route nor its policy moves to a new Service, and both do afterwards', async () => {
+      const moved = { ...spec, backendService: {} };
+      expect(await bench.pass(moved)).toMatchObject({
+        writes: ['create Service public-backend'],
+        Synced: { reason: 'Paused' },
+      });
+      pause(null);
+      expect((await bench.pass(moved)).writes).toEqual([
+        'patch BackendTLSPolicy public',
+        'patch HTTPRoute public',
+      ]);
+    });
+
+    test('a host goes unless it is the route that is paused', async () => {
+      const { writes } = await bench.pass({ ...spec, backendService: {}, hosts: [A] });
+      expect(writes.includes('narrow HTTPRoute public')).toBe(kind !== 'HTTPRoute');
+    });
+  });
+
   test('a Service stays while the route that uses it cannot be changed', async () => {
     await bench.pass({ ...GATEWAY, backendService: {} });
     bench.failure = ({ action }) => action === 'patch' && new ApiError(500, 'down');
@@ -349,6 +385,35 @@ describe('status', () => {
       Synced: { reason: 'Held' },
       Ready: { reason },
     });
+  });
+
+  test.each([
+    ['/api', 'AddressAssigned'],
+    ['/elsewhere', 'RootPathMismatch'],
+  ])('Ready with the held path %s is %s', async (path, reason) => {
+    await bench.pass({ ...INGRESS, path });
+    bench.children.set('Ingress public', stored(bench.children.get('Ingress public'), 'kubectl-edit'));
+    bench.answer();
+    expect(await bench.pass(INGRESS)).toMatchObject({ Synced: { reason: 'Held' }, Ready: { reason } });
+  });
+
+  test("a gateway's refusal keeps its reason, and gets the cure", async () => {
+    const spec = { gateway: { parentRefs: [{ name: 'edge', sectionName: 'htps' }] } };
+    await bench.pass(spec);
+    bench.answer('False', 'NoMatchingParent');
+    expect((await bench.pass(spec)).Ready).toMatchObject({
+      reason: 'NoMatchingParent',
+      message: expect.stringContaining('name one of http (HTTP on 80), https (HTTPS on 443)'),
+    });
+  });
+
+  test('a refusal says what is still exposed', async () => {
+    const annotations = { 'nginx.ingress.kubernetes.io/whitelist-source-range': '10.0.0.0/8' };
+    expect((await bench.pass({ ...GATEWAY, annotations })).Ready.message).not.toContain('Still serving');
+    await bench.pass(GATEWAY);
+    expect((await bench.pass({ ...GATEWAY, annotations })).Ready.message).toContain(
+      'Still serving as before: HTTPRoute public',
+    );
   });
 
   test("the URL keeps the live redirect's port while the spec is refused", async () => {

@@ -6,7 +6,7 @@ import { load } from '../load.ts';
 export const runCommand = clusterOptions(new Command('run'))
   .description('run the operator')
   .addOption(
-    new Option('--namespace <names>', 'watch only these namespaces, separated by commas').env(
+    new Option('-n, --namespace <names>', 'watch only these namespaces, separated by commas').env(
       'WATCH_NAMESPACE',
     ),
   )

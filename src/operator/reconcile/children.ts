@@ -1,11 +1,11 @@
 import { FIELD_MANAGER } from '../../api/names.ts';
+import { parentTypeOf } from '../../api/resources.ts';
 import { CHILD_KINDS } from '../../kinds/all.ts';
 import { MERGE_PATCH } from '../../kube/client.ts';
 import { keyOf, keyOfObject } from '../../object/keys.ts';
 import { isControlledBy, type KubeObject, type ResourceType } from '../../object/types.ts';
 import { type ChildId, isPaused, type Write } from '../../plan/steps.ts';
 import type { ApiClient } from '../dry-run.ts';
-import { parseParentKey } from '../jobs.ts';
 import type { Caches } from '../watch/caches.ts';
 import { isWatchedAsChild } from '../watch/subscriptions.ts';
 import type { ChildClient } from './pass.ts';
@@ -47,7 +47,7 @@ export class Children implements ChildClient {
   async confirmParent(parent: KubeObject): Promise<void> {
     const { namespace, name, uid, generation } = parent.metadata;
     const fresh = await this.#client.find<KubeObject>({
-      path: this.#caches.path(parseParentKey(keyOfObject(parent))[0], namespace, name),
+      path: this.#caches.path(parentTypeOf(parent), namespace, name),
     });
     const isSame = fresh && fresh.metadata.uid === uid && fresh.metadata.generation === generation;
     if (!isSame || fresh.metadata.deletionTimestamp || isPaused(fresh)) throw new StaleParentError();

@@ -3,14 +3,19 @@ import { PAUSED_ANNOTATION } from '../../api/names.ts';
 import type { Problem } from '../../api/problem.ts';
 import { ARGOCD, INGRESS, SERVICE } from '../../api/resources.ts';
 import type { Desired } from '../../evaluate/desired.ts';
-import { evaluate, type Intent } from '../../evaluate/evaluate.ts';
-import { problemsOf as problemsOfExposure } from '../../evaluate/problems.ts';
-import { isThrough } from '../../exposure/model.ts';
-import type { ClusterView } from '../../instance/cluster-view.ts';
-import { textAt } from '../../object/path.ts';
+import { evaluate, type Intent, problemsAsLive } from '../../evaluate/evaluate.ts';
+import { servedBy } from '../../kinds/all.ts';
 import type { KubeObject } from '../../object/types.ts';
 import { planChild } from '../../plan/plan.ts';
-import { type ChildId, idOf, isPaused, isSameChild, nameOf, type Step } from '../../plan/steps.ts';
+import {
+  type ChildId,
+  idOf,
+  isPaused,
+  isSameChild,
+  nameOf,
+  type Step,
+  whyUntouchable,
+} from '../../plan/steps.ts';
 import { planRefusedWithdrawal, planWithdrawal } from '../../plan/withdrawal.ts';
 import { desiredStatus, type Findings } from '../report/status.ts';
 import { execute } from './execute.ts';
@@ -78,7 +83,6 @@ async function converge(
   pass: Pass,
 ): Promise<Outcome> {
   const wanted = childrenOf(intent);
-  const warnings = [...problemsOf(intent), ...(conflict?.isNewcomer === false ? [conflict.problem] : [])];
 
   // Observe, plan and execute. Services go first and routes last, so that nothing points at something that is not there.
   const written: Written[] = [];
@@ -87,11 +91,15 @@ async function converge(
     wanted.filter(({ kind }) => kind.type !== SERVICE && !kind.traffic),
     wanted.filter(({ kind }) => kind.traffic),
   ]) {
-    const withhold = (step: Step): Step => unlessWithheld(step, conflict, written);
+    const withhold = (step: Step): Step => unlessWithheld(step, { conflict, written, controlled });
     written.push(...(await Promise.all(group.map((desired) => convergeChild(desired, withhold, pass)))));
   }
   const results = written.map(({ result }) => result);
-  warnings.push(...results.flatMap((result) => missingHeldClass(intent, result, pass.view)));
+  const held = results.flatMap(problemsIn).flatMap((problem) => problem.held ?? []);
+  const warnings = [
+    ...problemsAsLive(intent, held, pass.view),
+    ...(conflict?.isNewcomer === false ? [conflict.problem] : []),
+  ];
   const liveWhere = (standing?: Standing): KubeObject[] =>
     results.flatMap((result) =>
       result.live && (!standing || standingOf(result) === standing) ? [result.live] : [],
@@ -137,28 +145,21 @@ async function convergeChild(desired: Desired, withhold: (step: Step) => Step, p
   return { child, result, isUnwatched: live !== undefined && !isWatched };
 }
 
-/** A held class is in no parent, so `evaluate` has not looked for it. */
-function missingHeldClass(intent: Intent, result: StepResult, view: ClusterView): Problem[] {
-  if (intent.is !== 'exposed' || !isThrough(intent.exposure, 'ingress')) return [];
-  const { carrier, fields } = intent.exposure;
-  if (!problemsIn(result).some(({ heldFields }) => heldFields?.includes(fields.className))) return [];
-  const className = textAt(result.live, ['spec', 'ingressClassName']);
-  return problemsOfExposure({ ...intent.exposure, carrier: { ...carrier, className } }, view)
-    .filter(({ reason }) => reason === 'IngressClassNotFound')
-    .map(({ reason, message }) => ({ reason, message }));
-}
-
 /** Nothing is built or repaired. But a host or path that the parent has stopped listing is still withdrawn. */
 async function refused(problem: Problem, controlled: KubeObject[], pass: Pass): Promise<Outcome> {
   // An ArgoCD that cannot be read is not a missing one.
   const outage = problem.reason === 'ArgoCDNotFound' ? pass.view.problemWith(ARGOCD) : undefined;
   const { results, remaining } = await executeAll(planRefusedWithdrawal(pass.parent, controlled), pass);
-  return {
-    steps: [{ is: 'blocked', problem: outage?.reason === 'ApiUnavailable' ? outage : problem }, ...results],
-    current: [],
-    former: remaining(controlled),
-    warnings: [],
-  };
+  const former = remaining(controlled);
+  const blocker = outage?.reason === 'ApiUnavailable' ? outage : stillServed(problem, former);
+  return { steps: [{ is: 'blocked', problem: blocker }, ...results], current: [], former, warnings: [] };
+}
+
+/** Someone who has just asked for a restriction must not take a refusal to mean that nothing is exposed. */
+function stillServed(problem: Problem, former: KubeObject[]): Problem {
+  const serving = former.filter((child) => servedBy(child).length > 0).map((child) => nameOf(idOf(child)));
+  if (serving.length === 0) return problem;
+  return { ...problem, message: `${problem.message}. Still serving as before: ${serving.sort().join(', ')}` };
 }
 
 function paused(intent: Intent, controlled: KubeObject[]): Outcome {
@@ -166,7 +167,7 @@ function paused(intent: Intent, controlled: KubeObject[]): Outcome {
     steps: [{ is: 'blocked', problem: PAUSED }],
     current: controlled.filter((live) => wants(intent, idOf(live))),
     former: controlled.filter((live) => !wants(intent, idOf(live))),
-    warnings: problemsOf(intent),
+    warnings: intent.is === 'exposed' ? intent.problems : [],
   };
 }
 
@@ -188,15 +189,12 @@ type Standing = 'converged' | 'lagging' | 'stuck';
 function standingOf(result: StepResult): Standing {
   if (result.is !== 'blocked') return result.is === 'done' ? 'converged' : 'lagging';
   // A contested child is repaired shortly, and narrowing it first would only add to the fight.
-  return ['Paused', 'Terminating', 'Contested'].includes(result.problem.reason) ? 'lagging' : 'stuck';
+  const isContested = result.problem.reason === 'Contested';
+  return isContested || (result.live && whyUntouchable(result.live)) ? 'lagging' : 'stuck';
 }
 
 function childrenOf(intent: Intent): Desired[] {
   return intent.is === 'exposed' ? intent.children : [];
-}
-
-function problemsOf(intent: Intent): Problem[] {
-  return intent.is === 'exposed' ? intent.problems : [];
 }
 
 function wants(intent: Intent, child: ChildId): boolean {

@@ -6,7 +6,7 @@ import { ENDPOINTS } from '../../exposure/endpoints.ts';
 import type { ClusterView } from '../../instance/cluster-view.ts';
 import { isAccepted, kindOf, servedBy } from '../../kinds/all.ts';
 import type { ServedPath } from '../../kinds/child-kind.ts';
-import { textAt, valueAt } from '../../object/path.ts';
+import { listAt, textAt, valueAt } from '../../object/path.ts';
 import type { KubeObject } from '../../object/types.ts';
 import type { Findings } from './status.ts';
 
@@ -64,14 +64,15 @@ function urlOf(
 ): string {
   const { scheme = 'https', port: listening } = kindOf(main).traffic?.origin(main, host, view) ?? {};
   const isBehindGateway = kindOf(main).type.group === GATEWAY.group;
-  const port = (isBehindGateway && scheme === 'https' ? redirectedPort(children) : undefined) ?? listening;
+  const port =
+    (isBehindGateway && scheme === 'https' ? redirectedPort(host, children) : undefined) ?? listening;
   return `${scheme}://${host}${port && port !== USUAL_PORTS[scheme] ? `:${port}` : ''}${path}`;
 }
 
-/** The port to which the redirect sends users, if there is one. */
-function redirectedPort(children: KubeObject[]): number | undefined {
+/** The port to which a redirect sends a host's users, if there is one. */
+function redirectedPort(host: string, children: KubeObject[]): number | undefined {
   const redirect = children
-    .filter((child) => servedBy(child).length === 0)
+    .filter((child) => servedBy(child).length === 0 && listAt(child, ['spec', 'hostnames']).includes(host))
     .map((child) => valueAt(child, ['spec', 'rules', 0, 'filters', 0, 'requestRedirect']))
     .find(Boolean);
   return redirect ? Number(valueAt(redirect, ['port']) ?? USUAL_PORTS.https) : undefined;

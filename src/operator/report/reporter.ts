@@ -1,6 +1,6 @@
 import { FIELD_MANAGER } from '../../api/names.ts';
 import type { Problem } from '../../api/problem.ts';
-import { ARGOCD } from '../../api/resources.ts';
+import { ARGOCD, parentTypeOf } from '../../api/resources.ts';
 import { MERGE_PATCH } from '../../kube/client.ts';
 import { keyOfObject, labelOf } from '../../object/keys.ts';
 import { listAt } from '../../object/path.ts';
@@ -14,7 +14,7 @@ import type { Caches } from '../watch/caches.ts';
 import type { ConditionSupport } from './condition-support.ts';
 import { conditionOf } from './conditions.ts';
 import { Events } from './events.ts';
-import { type DesiredStatus, type Findings, statusPatch, warningsOf } from './status.ts';
+import { type DesiredStatus, type Findings, statusPatch } from './status.ts';
 
 interface Report {
   parent: KubeObject;
@@ -57,7 +57,7 @@ export class Reporter {
 
   tellFindings(parent: KubeObject, findings: Findings, status: DesiredStatus, priority: number): void {
     const key = keyOfObject(parent);
-    const complaints = [...findings.problems, ...warningsOf(findings)];
+    const complaints = [...findings.problems, ...findings.warnings];
     if (complaints.length === 0 && !this.#told.has(key) && !statusPatch(parent, status)) {
       this.#waiting.delete(key);
       return;
@@ -124,7 +124,8 @@ export class Reporter {
 
   async #writeStatus(parent: KubeObject, status: object): Promise<void> {
     const { client, caches } = this.#options;
-    const [type, name, namespace] = parseParentKey(keyOfObject(parent));
+    const type = parentTypeOf(parent);
+    const { name, namespace } = parent.metadata;
     // An ArgoCD's conditions are one atomic list. The precondition keeps us from undoing another writer's entry.
     const written = await client.find<KubeObject>({
       method: 'PATCH',

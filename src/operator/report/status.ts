@@ -7,7 +7,7 @@ import { ARGOCD } from '../../api/resources.ts';
 import type { Intent } from '../../evaluate/evaluate.ts';
 import type { ClusterView } from '../../instance/cluster-view.ts';
 import { kindOf } from '../../kinds/all.ts';
-import { startsWith, textAt, valueAt } from '../../object/path.ts';
+import { textAt, valueAt } from '../../object/path.ts';
 import { isOfType, type KubeObject } from '../../object/types.ts';
 import { type ConditionName, withCondition } from './conditions.ts';
 import { describeLive } from './live.ts';
@@ -71,18 +71,12 @@ export function statusPatch(parent: KubeObject, desired: DesiredStatus): object 
   return { ...Object.fromEntries(changed.map(([field, value]) => [field, value ?? null])), conditions };
 }
 
-/** Leaves out warnings about a parent's field where a hand-set value is held, since that value is the live one. */
-export function warningsOf({ problems, warnings }: Findings): Problem[] {
-  const held = problems.flatMap(({ heldFields = [] }) => heldFields);
-  return warnings.filter(({ field }) => !field || !held.some((heldField) => startsWith(field, heldField)));
-}
-
 /** `Synced` is about the children being as asked. Warnings ride along in its message and leave it true. */
 function synced(findings: Findings): ConditionValue {
   const [first] = findings.problems;
   const parts = new Set([
     ...(first ? findings.problems.map(({ message }) => message) : ['Every child is in sync']),
-    ...warningsOf(findings).map(({ reason, message }) => `Warning (${reason}): ${message}`),
+    ...findings.warnings.map(({ reason, message }) => `Warning (${reason}): ${message}`),
   ]);
   return {
     status: first ? 'False' : 'True',
@@ -109,11 +103,14 @@ function ready(findings: Findings): ConditionValue {
   );
   const objection = answers.find(({ status }) => status === 'False');
   // An Ingress with no class is served by some controllers, so that is a cause only while none has answered.
-  const obstacle = warningsOf(findings).find(
+  const obstacle = findings.warnings.find(
     ({ reason, isAdvisory }) => !isAdvisory || (reason === 'IngressClassNotFound' && unanswered),
   );
 
-  if (objection && !unwritten) return objection;
+  if (objection && !unwritten) {
+    // A gateway often gives only a reason, where the operator knows the cure.
+    return obstacle ? { ...objection, message: `${objection.message}. ${obstacle.message}` } : objection;
+  }
   const problem = unwritten ?? obstacle;
   if (problem) return { status: 'False', reason: problem.reason, message: problem.message };
   return unanswered ?? (answers[0] as ConditionValue);

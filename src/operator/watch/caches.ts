@@ -65,7 +65,7 @@ export class Caches {
     if (availability.is === 'absent') {
       return {
         reason: 'ApiNotInstalled',
-        message: `the cluster does not serve ${api}; install its CRD, and it is picked up`,
+        message: `the cluster does not serve ${api}; install its CRD, or expose Argo CD in another way`,
       };
     }
     if (availability.is !== 'unavailable') return undefined;
