@@ -9,9 +9,9 @@ import { InputError, type Manifest } from '../manifests/parse.ts';
 import { type Choices, parseDrop, parseFilter, parseGateway } from '../migrate/choices.ts';
 import { readOldIngress } from '../migrate/ingress.ts';
 import { migrate, type Migration } from '../migrate/migrate.ts';
-import { formatAccount, formatManifests } from '../migrate/report.ts';
+import { formatObstacles, formatManifests } from '../migrate/report.ts';
 import { withObjects } from '../migrate/views.ts';
-import { messageOf, quote } from '../object/text.ts';
+import { messageOf, quote, truncate } from '../object/text.ts';
 import type { KubeObject } from '../object/types.ts';
 import { readInput } from './input.ts';
 import type { InputFlags } from './shared-options.ts';
@@ -39,7 +39,7 @@ export async function migrateIngresses(flags: MigrateFlags): Promise<void> {
     throw new Error('name an Ingress with --ingress, or its manifest with -f or -k');
   }
   const manifests = hasFiles ? (await readInput(flags)).manifests : [];
-  manifests.filter(({ object }) => isIngress(object)).forEach(check);
+  manifests.filter(({ object }) => isIngress(object)).forEach(checkIngress);
   const objects = manifests.map(({ object }) => object);
 
   const config = findCluster(flags, hasFiles);
@@ -84,7 +84,7 @@ function isIngress({ apiVersion, kind }: KubeObject): boolean {
   );
 }
 
-function check({ object, document, at }: Manifest): void {
+function checkIngress({ object, document, at }: Manifest): void {
   try {
     readOldIngress(object);
   } catch (error) {
@@ -129,21 +129,26 @@ async function pickIngresses(
   }
   return Promise.all(
     [...new Set(names)].map(async (name) => {
-      const ingress =
-        files.find(INGRESS, name) ?? (name ? await lookup?.get({ type: INGRESS, namespace, name }) : [])?.[0];
-      if (!ingress) throw new Error(`there is no Ingress ${quote(name)}${where}`);
-      return ingress;
+      const query = { type: INGRESS, namespace };
+      const ingress = files.find(INGRESS, name) ?? (name ? await lookup?.get({ ...query, name }) : [])?.[0];
+      if (ingress) return ingress;
+      // The list is only a hint, and the user may not be allowed to read it.
+      const live = await lookup?.get(query).catch(() => undefined);
+      const given = namespace ? files.list(INGRESS) : objects.filter(isIngress);
+      const others = new Set([...given, ...(live ?? [])].map(({ metadata }) => metadata.name));
+      const hint =
+        others.size > 0
+          ? `, only ${truncate([...others].join(', '), 500)}`
+          : '; choose the namespace with -n';
+      throw new Error(`there is no Ingress ${quote(name)}${where}${hint}`);
     }),
   );
 }
 
 function print(migration: Migration): void {
-  const { result, notes } = migration;
-  process.exitCode = EXIT_CODES[result];
-  if (result !== 'done') {
-    process.stderr.write(
-      `${formatAccount(notes)}error: no exposure was printed; see the last entries above\n`,
-    );
+  process.exitCode = EXIT_CODES[migration.result];
+  if (migration.result !== 'done') {
+    process.stderr.write(`${formatObstacles(migration)}error: no exposure was printed\n`);
     return;
   }
   process.stdout.write(formatManifests(migration));

@@ -1,157 +1,106 @@
-// What each annotation of an Ingress comes to on a Gateway.
-import type { ProviderName } from '../api/argocd-exposure.ts';
+// What each annotation of an Ingress comes to on a Gateway. The providers say what an annotation means.
 import { CLASS_ANNOTATION } from '../api/names.ts';
 import type { StringMap } from '../object/types.ts';
-import { accessControlIn } from '../providers/access-control.ts';
-import { CONTROLLERS } from '../providers/registry.ts';
-import { carried, leftToYou, notNeeded, type Verdict } from './account.ts';
+import { accessControlIn, isAccessControl, restricts } from '../providers/access-control.ts';
+import { type AnnotationRule, FALSE, type Meaning, meaningIn } from '../providers/annotations.ts';
+import { ANNOTATION_RULES } from '../providers/registry.ts';
+import { carried, leftToYou, notNeeded, type Verdict } from './notes.ts';
 
-/** An annotation that limits who gets through, or may do so. `why` completes "it ...". */
+/** An annotation that limits who gets through, or may do so. */
 export interface Restriction {
   outcome: 'restricts';
-  why: string;
+  cause: string;
+  /** What to do on the Gateway, where no filter of a route can replace it. */
+  onGateway?: string;
 }
 
-/** What the exposure takes from an annotation. Its verdict depends on what is built. */
-export type Setting = 'redirect' | 'noPlainHttp' | 'protocol' | 'passthrough' | 'rewrite' | 'grpcTwin';
+const SETTINGS = [
+  'httpsRedirect',
+  'httpsOnly',
+  'plainHttp',
+  'backendProtocol',
+  'passthrough',
+  'rewrite',
+  'grpcCondition',
+] as const;
+
+/** A meaning that shapes the exposure. Its note is written later, since that depends on what is built. */
+export type Setting = (typeof SETTINGS)[number];
 
 export type Reading = Verdict | Restriction | { outcome: 'setting'; setting: Setting };
 
-type Rule = [key: RegExp, reading: Reading, value?: RegExp];
-
-const setting = (name: Setting): Reading => ({ outcome: 'setting', setting: name });
-const restricts = (why: string): Restriction => ({ outcome: 'restricts', why });
-
-function under(prefix: string): (names: string) => RegExp {
-  return (names) => new RegExp(`^(?:${prefix.replaceAll('.', '\\.')})/(?:${names})$`);
+export function restriction(cause: string, onGateway?: string): Restriction {
+  return { outcome: 'restricts', cause, onGateway };
 }
 
-const nginx = under('nginx.ingress.kubernetes.io|ingress.kubernetes.io');
-const f5 = under('nginx.org');
-const alb = under('alb.ingress.kubernetes.io');
-const traefik = under('traefik.ingress.kubernetes.io');
-const gke = under('networking.gke.io|ingress.gcp.kubernetes.io|ingress.kubernetes.io');
-
-const CERTIFICATE = leftToYou("the Gateway's listener holds the certificate; see that it covers the host");
-const TLS_POLICY = leftToYou("set TLS versions and ciphers on the Gateway's listener");
-const IDLE_LIMIT = leftToYou(
-  "this limits idle time, whereas gateway.timeouts limits a whole request and would cut the UI's streams; raise the gateway's own idle limit if it is lower",
+export const CERTIFICATE = leftToYou(
+  "the Gateway's listener holds the certificate; see that it covers the host",
 );
-const TUNING = notNeeded('it tunes the old proxy, and the gateway has defaults of its own');
-const BALANCER = leftToYou("it describes the old load balancer; the Gateway's is set up with the Gateway");
 
-const GRPC_CONDITION =
-  /^\[\{"field":"http-header","httpHeaderConfig":\{"httpHeaderName":"Content-Type","values":\["application\/grpc\*?"\]\}\}\]$/i;
+const ACCESS_CONTROL = restriction('it restricts access, and a gateway does not read it');
+const CLIENT_CERTIFICATES = restriction(
+  'a route cannot ask for client certificates',
+  'set that up on the Gateway',
+);
+const SUSPECT = restriction('it is not known to be harmless, and may restrict access');
 
-/** Annotations that restrict access at some values only. A value is read with its white space removed. */
-const BY_VALUE: Rule[] = [
-  [alb('scheme'), notNeeded('the Gateway decides which network it is on'), /^internet-facing$/],
-  [alb('conditions\\..+'), setting('grpcTwin'), GRPC_CONDITION],
-  [alb('conditions\\..+'), restricts('lets only some requests through')],
-  [traefik('router\\.entrypoints'), setting('noPlainHttp'), /^websecure$/],
-  [
-    traefik('router\\.entrypoints'),
-    notNeeded('listeners take the place of entry points'),
-    /^(web|web,websecure|websecure,web)$/,
-  ],
-  [
-    nginx('enable-global-auth|enable-modsecurity|enable-owasp-core-rules|canary'),
-    notNeeded('it turns a feature off'),
-    /^false$/,
-  ],
+const READINGS: Record<Exclude<Meaning, Setting | 'clientCertificates'>, Verdict | Restriction> = {
+  privateNetwork: restriction(
+    'it may keep Argo CD on a private network',
+    'see that the Gateway is as private',
+  ),
+  sharedLoadBalancer: restriction(
+    'other Ingresses of the group, in any namespace, may give the load balancer an allow-list or a firewall',
+    'see that the Gateway is as strict',
+  ),
+  requestCondition: restriction('it lets only some requests through'),
+  authOption: leftToYou('it tunes the auth; set the same on what replaces that'),
+
+  off: notNeeded('it turns a feature off'),
+  tuning: notNeeded('it tunes the old proxy, and the gateway has defaults of its own'),
+  publicNetwork: notNeeded('the Gateway decides which network it is on'),
+  entryPoints: notNeeded('listeners take the place of entry points'),
+  regexPaths: notNeeded('each path is read as a prefix'),
+  affinity: notNeeded('any replica of Argo CD can serve any session'),
+  forwardedPrefix: notNeeded('Argo CD takes its prefix from --rootpath or --basehref'),
+  controllerState: notNeeded("it is the old controller's record"),
+
+  certificate: CERTIFICATE,
+  tlsPolicy: leftToYou("set TLS versions and ciphers on the Gateway's listener"),
+  loadBalancer: leftToYou("it describes the old load balancer; the Gateway's is set up with the Gateway"),
+  healthCheck: leftToYou("if the gateway checks health, point it at /healthz under the server's root path"),
+  idleTimeout: leftToYou(
+    "this limits idle time, whereas gateway.timeouts limits a whole request and would cut the UI's streams; raise the gateway's own idle limit if it is lower",
+  ),
+  bodySize: leftToYou("a route has no size limit; check the gateway's own, for large webhooks"),
+  telemetry: leftToYou('set logs and traces up on the gateway'),
+  cors: leftToYou('add a CORS filter to gateway.filters'),
+  responseHeaders: leftToYou('add a ResponseHeaderModifier to gateway.filters'),
+  hostRewrite: leftToYou('add a URLRewrite with a hostname to gateway.filters'),
+  mirror: leftToYou('add a RequestMirror to gateway.filters'),
+  hostAlias: leftToYou('add these names to hosts before their DNS moves'),
+  otherRedirect: leftToYou('write an HTTPRoute of your own for this redirect'),
+  backendCertificate: leftToYou(
+    'gateway.backendTLS checks the server; a client certificate for it goes on the Gateway',
+  ),
+  noEquivalent: leftToYou('a route cannot do this; see whether the gateway has an extension that can'),
+};
+
+/** Several controllers read this one. */
+const ALLOW_HTTP = /^kubernetes\.io\/ingress\.allow-http$/;
+
+const RULES: AnnotationRule[] = [
+  ...ANNOTATION_RULES,
+  { key: ALLOW_HTTP, meaning: 'httpsOnly', value: FALSE },
 ];
 
-const KNOWN: Rule[] = [
-  [nginx('(force-)?ssl-redirect'), setting('redirect')],
-  [f5('redirect-to-https|ssl-redirect'), setting('redirect')],
-  [alb('ssl-redirect'), setting('redirect')],
-  [/^kubernetes\.io\/ingress\.allow-http$/, setting('noPlainHttp'), /^false$/],
-  [/^kubernetes\.io\/ingress\.allow-http$/, notNeeded('it states the default')],
-  [alb('listen-ports'), setting('noPlainHttp'), /^(?!.*"HTTP")/],
-  [nginx('backend-protocol'), setting('protocol')],
-  [alb('backend-protocol(-version)?'), setting('protocol')],
-  [f5('(grpc|ssl)-services'), setting('protocol')],
-  [nginx('ssl-passthrough'), setting('passthrough')],
-  [nginx('rewrite-target'), setting('rewrite')],
-  [nginx('use-regex'), notNeeded('each path is read as a prefix')],
-  [nginx('proxy-(read|send)-timeout'), IDLE_LIMIT],
-  [f5('proxy-(read|send)-timeout'), IDLE_LIMIT],
-  [
-    nginx('proxy-body-size'),
-    leftToYou("a route has no size limit; check the gateway's own, for large webhooks"),
-  ],
-  [
-    f5('client-max-body-size'),
-    leftToYou("a route has no size limit; check the gateway's own, for large webhooks"),
-  ],
-  [
-    nginx(
-      'proxy-(connect-timeout|next-upstream.*|http-version|(request-)?buffering|buffer-size|buffers-number|busy-buffers-size|max-temp-file-size)',
-    ),
-    TUNING,
-  ],
-  [
-    nginx(
-      'client-body-buffer-size|connection-proxy-header|http2-push-preload|service-upstream|load-balance|disable-proxy-intercept-errors',
-    ),
-    TUNING,
-  ],
-  [nginx('preserve-trailing-slash|use-port-in-redirects|relative-redirects'), TUNING],
-  [f5('proxy-(connect-timeout|buffer.*)|websocket-services|lb-method|keepalive'), TUNING],
-  [
-    nginx('affinity.*|session-cookie-.*|upstream-hash-by.*'),
-    notNeeded('any replica of Argo CD can serve any session'),
-  ],
-  [
-    nginx('enable-(access-log|rewrite-log|opentelemetry|opentracing)|opentelemetry-.*'),
-    leftToYou('set logs and traces up on the gateway'),
-  ],
-  [nginx('enable-cors|cors-.*'), leftToYou('add a CORS filter to gateway.filters')],
-  [nginx('custom-headers|hsts.*'), leftToYou('add a ResponseHeaderModifier to gateway.filters')],
-  [f5('hsts.*'), leftToYou('add a ResponseHeaderModifier to gateway.filters')],
-  [nginx('x-forwarded-prefix'), notNeeded('Argo CD takes its prefix from --rootpath or --basehref')],
-  [nginx('upstream-vhost'), leftToYou('add a URLRewrite with a hostname to gateway.filters')],
-  [nginx('mirror-.*'), leftToYou('add a RequestMirror to gateway.filters')],
-  [nginx('server-alias'), leftToYou('add these names to hosts before their DNS moves')],
-  [nginx('app-root|from-to-www-redirect'), leftToYou('write an HTTPRoute of your own for this redirect')],
-  [
-    nginx('custom-http-errors|default-backend|proxy-(cookie|redirect)-.*'),
-    leftToYou('a route cannot do this; see whether the gateway has an extension that can'),
-  ],
-  [
-    nginx('proxy-ssl-.*'),
-    leftToYou('gateway.backendTLS checks the server; a client certificate for it goes on the Gateway'),
-  ],
-  [nginx('ssl-ciphers|ssl-prefer-server-ciphers'), TLS_POLICY],
-  [alb('ssl-policy'), TLS_POLICY],
-  [alb('certificate-arn'), CERTIFICATE],
-  [
-    alb('healthcheck-.*|success-codes|(un)?healthy-threshold-count|target-type|target-group-attributes'),
-    leftToYou("if the gateway checks health, point it at /healthz under the server's root path"),
-  ],
-  [
-    alb('listen-ports|group\\.(name|order)|load-balancer-(name|attributes)|tags|subnets|ip-address-type'),
-    BALANCER,
-  ],
-  [traefik('router\\.tls(\\.(certresolver|domains\\..*))?'), CERTIFICATE],
-  [traefik('router\\.(priority|observability\\..*)'), TUNING],
-  [gke('managed-certificates|pre-shared-cert'), CERTIFICATE],
-  [
-    gke('v1beta1\\.FrontendConfig'),
-    leftToYou('set its TLS policy on the Gateway; plain HTTP is redirected by the exposure'),
-  ],
-  [/^kubernetes\.io\/ingress\.global-static-ip-name$/, BALANCER],
-  [
-    gke('backends|(https-)?(forwarding-rule|target-proxy)|(redirect-)?url-map|ssl-cert|static-ip'),
-    notNeeded("it is the old controller's record"),
-  ],
-  [/^route\.openshift\.io\/termination$/, setting('passthrough'), /^passthrough$/],
-  [/^route\.openshift\.io\/termination$/, setting('protocol')],
-  [/^haproxy\.router\.openshift\.io\/timeout(-tunnel)?$/, IDLE_LIMIT],
+/** Annotations that are no one controller's. */
+const COMMON: [key: RegExp, verdict: Verdict][] = [
+  [ALLOW_HTTP, notNeeded('it states the default')],
   [
     /^((acme\.)?cert-manager\.io\/|kubernetes\.io\/tls-acme$)/,
     leftToYou(
-      'have cert-manager issue the certificate for the Gateway before the Ingress goes, or it is no longer renewed',
+      'the certificate is no longer renewed once the Ingress goes; first have cert-manager issue one for the Gateway, or for the server under passthrough',
     ),
   ],
   [
@@ -159,58 +108,46 @@ const KNOWN: Rule[] = [
     leftToYou('on a route it would move DNS at once; add it to annotations when the gateway is proved'),
   ],
   [
-    /^(kubectl\.kubernetes\.io|meta\.helm\.sh|helm\.sh|argocd\.argoproj\.io|argocd-ingress\.dev|[a-z]+\.toolkit\.fluxcd\.io|field\.cattle\.io)\//,
+    /^(kubectl\.kubernetes\.io|(meta\.)?helm\.sh|(link\.)?argocd\.argoproj\.io|argocd-ingress\.dev|[a-z]+\.toolkit\.fluxcd\.io|field\.cattle\.io)\//,
     notNeeded('it belongs to the tool that manages the Ingress'),
   ],
 ];
 
-/** The prefixes of ingress controllers' annotations, and the words of those that restrict access. */
-const OF_A_CONTROLLER =
-  /^[^/]*(ingress|nginx|haproxy|traefik|kong|contour|apisix|ambassador|istio|cilium|gke|google|aws|azure|openshift|zalando|citrix|f5|ngrok|tailscale|cloudflare|pomerium|higress|caddy|bunkerweb)[^/]*\//;
-const OF_ACCESS =
+/** Words in the prefix of an ingress controller's annotation, and in the key of one that restricts access. */
+const CONTROLLER_WORDS =
+  /ingress|nginx|haproxy|traefik|kong|contour|apisix|ambassador|istio|cilium|gke|google|aws|azure|openshift|zalando|citrix|f5|ngrok|tailscale|cloudflare|pomerium|higress|caddy|bunkerweb/;
+const ACCESS_WORDS =
   /auth|allow|deny|(white|black|block)list|snippet|waf|cidr|mtls|oidc|jwt|policy|plugin|middleware/i;
 
-/** These tune an annotation that restricts access, and do nothing without it. */
-const COMPANIONS = [
-  nginx(
-    'satisfy|auth-(realm|secret-type|signin.*|method|re(quest|sponse)-.*|proxy-set-headers|always-set-cookie|cache-.*|keepalive.*)',
-  ),
-  nginx('auth-tls-(verify-(client|depth)|error-page|pass-certificate-to-upstream)'),
-  alb('auth-(idp-.*|scope|session-.*|on-unauthenticated-request)'),
-];
-
-/** Whatever is not known to be harmless is taken for a restriction. `provider` is the Ingress's own. */
-export function readAnnotation(key: string, annotations: StringMap, provider: ProviderName): Reading {
-  const value = (annotations[key] ?? '').replace(/\s/g, '');
-  const readingIn = (rules: Rule[]): Reading | undefined =>
-    rules.find(([keys, , values]) => keys.test(key) && (values?.test(value) ?? true))?.[1];
+/** Whatever is not known to be harmless is taken for a restriction. `hasProvider` is about the Ingress's class. */
+export function readAnnotation(key: string, annotations: StringMap, hasProvider: boolean): Reading {
+  const meaning = meaningIn(RULES, key, annotations[key]);
+  if (restricts(key, annotations)) {
+    return meaning === 'clientCertificates' ? CLIENT_CERTIFICATES : ACCESS_CONTROL;
+  }
+  if (meaning && meaning !== 'clientCertificates') return readMeaning(meaning, annotations);
+  if (isAccessControl(key)) return notNeeded('as it is set, it keeps nobody out');
   if (key === CLASS_ANNOTATION) return carried('the Gateway takes the place of the class');
-  const known = readingIn(BY_VALUE) ?? readAccessControl(key, annotations) ?? readingIn(KNOWN);
-  if (known) return known;
-  // Of a controller that has no provider, not even the prefix is known.
-  if (OF_A_CONTROLLER.test(key) || OF_ACCESS.test(key) || (provider === 'none' && key.includes('/'))) {
-    return restricts('is not known to be harmless, and may restrict access');
-  }
-  return leftToYou('it is not copied; add it to annotations if something reads it on a route');
+  return COMMON.find(([keys]) => keys.test(key))?.[1] ?? readUnknown(key, hasProvider);
 }
 
-function readAccessControl(key: string, annotations: StringMap): Reading | undefined {
-  if (
-    COMPANIONS.some((keys) => keys.test(key)) &&
-    accessControlIn(annotations).some((it) => it.includes('/auth-'))
-  ) {
-    return leftToYou('it tunes the auth; set the same on what replaces that');
-  }
-  if (!CONTROLLERS.some(({ accessControl }) => accessControl?.test(key))) return undefined;
-  const isOn = accessControlIn({ [key]: annotations[key] ?? '' }).length > 0;
-  return isOn
-    ? restricts('restricts access, and a gateway does not read it')
-    : notNeeded('as it is set, it keeps nobody out');
+function readMeaning(meaning: Exclude<Meaning, 'clientCertificates'>, annotations: StringMap): Reading {
+  if (isSetting(meaning)) return { outcome: 'setting', setting: meaning };
+  // An option with no auth beside it may be for auth that is set elsewhere, such as on the controller.
+  const isAlone =
+    meaning === 'authOption' && !accessControlIn(annotations).some((key) => key.includes('/auth-'));
+  return isAlone ? SUSPECT : READINGS[meaning];
 }
 
-/** nginx applies these to every Ingress on the host, whichever one has them. */
-export const HOST_WIDE = nginx('server-snippet|auth-tls-.*');
+function isSetting(meaning: Meaning): meaning is Setting {
+  return SETTINGS.some((setting) => setting === meaning);
+}
 
-/** On a Service, these attach auth or a firewall: GKE's BackendConfig, Kong's plugins, Traefik's middlewares. */
-export const RESTRICTS_ON_SERVICE =
-  /cloud\.google\.com\/backend-config$|^konghq\.com\/plugins$|\.middlewares$/;
+function readUnknown(key: string, hasProvider: boolean): Reading {
+  const prefix = key.slice(0, key.indexOf('/') + 1);
+  // Without a provider the controller's own prefix is not known, so any prefix may be it.
+  const mayBeControllers = prefix !== '' && (!hasProvider || CONTROLLER_WORDS.test(prefix));
+  return mayBeControllers || ACCESS_WORDS.test(key)
+    ? SUSPECT
+    : leftToYou('it is not copied; add it to annotations if something reads it on a route');
+}

@@ -17,7 +17,7 @@ export interface Choices {
   decisions: Decision[];
 }
 
-/** One name from `--filter`, or with no filter from `--drop`. */
+/** One name given to `--filter`, or to `--drop` if it has no filter. */
 export interface Decision {
   name: string;
   filter?: Filter;

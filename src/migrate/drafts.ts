@@ -1,97 +1,103 @@
-// Writes an exposure's spec for one shape, and says what became of the settings of its Ingress.
-import { isDeepStrictEqual } from 'node:util';
+// Writes an exposure's spec for one group of paths on one host.
 import type { ExposureSpec, GatewaySettings } from '../api/argocd-exposure.ts';
 import type { Filter } from '../api/route-filters.ts';
 import { ENDPOINTS } from '../exposure/endpoints.ts';
 import { parentName } from '../exposure/listeners.ts';
+import { hasCertificate } from '../exposure/urls.ts';
 import { readIngress } from '../providers/registry.ts';
-import { blocked, carried, leftToYou, notNeeded, unknown, type Verdict } from './account.ts';
-import type { Setting } from './annotations.ts';
+import { CERTIFICATE, type Setting } from './annotations.ts';
 import type { Context } from './context.ts';
+import type { PathGroup } from './groups.ts';
+import { controllerOf } from './ingress.ts';
+import { isPassedThrough, type LastHop, lastHopOf } from './last-hop.ts';
 import { attach, type Attachment, type PlainHttp } from './listeners.ts';
-import type { Shape } from './shapes.ts';
-import { settingsOf, type Source } from './source.ts';
+import type { Neighbour } from './neighbours.ts';
+import { carried, leftToYou, notNeeded, type Verdict } from './notes.ts';
+import { settingOf, type Source } from './source.ts';
 import type { Target } from './targets.ts';
 
 /** An exposure that has no name yet, and has not been evaluated. */
 export interface Draft {
   ingress: string;
-  spec: ExposureSpec;
+  spec: ExposureSpec & { hosts: string[]; gateway: GatewaySettings };
   target: Target;
+  servesPlainHttp: boolean;
 }
 
-type LastHop = Pick<GatewaySettings, 'passthrough' | 'backendTLS'>;
+export function draftOf(
+  source: Source,
+  group: PathGroup,
+  neighbours: Neighbour[],
+  context: Context,
+): Draft | undefined {
+  const { endpoint, host, target } = group;
+  const { notes, choices, namespace } = context;
+  const hasTls = servesHttps(source, host, neighbours);
+  const plainHttp = endpoint === 'grpc' ? 'none' : plainHttpOf(source, hasTls);
+  const routeKind = endpoint === 'grpc' ? 'GRPCRoute' : 'HTTPRoute';
+  const kind = isPassedThrough(source, group, context) ? 'TLSRoute' : routeKind;
 
-export function draftOf(source: Source, shape: Shape, context: Context): Draft | undefined {
-  const { endpoint, hosts, target } = shape;
-  const lastHop = lastHopOf(source, shape, context);
-  const isPassthrough = isPassedThrough(source, shape, context);
-  const plainHttp = endpoint === 'grpc' ? 'none' : plainHttpOf(source);
-  const kind = isPassthrough ? 'TLSRoute' : routeKindOf(shape);
-  const attachment = attach({ hosts, kind, plainHttp, hasTls: hasTls(source) }, context);
-  const { account, choices, namespace } = context;
-  if ('outcome' in lastHop) account.add(undefined, `Service ${target.service}`, lastHop);
-  if ('outcome' in attachment) account.add(undefined, parentName(choices.gateway, namespace), attachment);
+  const lastHop = lastHopOf(source, group, context);
+  const attachment = attach({ host, kind, plainHttp, hasTls }, context);
+  if ('outcome' in lastHop) notes.add(undefined, `Service ${target.service}`, lastHop);
+  if ('outcome' in attachment) notes.add(undefined, parentName(choices.gateway, namespace), attachment);
   if ('outcome' in lastHop || 'outcome' in attachment) return undefined;
 
-  const spec = specOf(source, shape, attachment, lastHop);
-  explain(source, spec, { ...attachment, plainHttp }, context);
-  return { ingress: source.ingress.name, spec, target };
+  const spec = specOf(source, group, attachment, lastHop);
+  const draft = { ingress: source.ingress.name, spec, target, servesPlainHttp: attachment.servesPlainHttp };
+  const note = (subject: string, verdict: Verdict): void => notes.add(draft.ingress, subject, verdict);
+  const plain = plainHttpVerdict(attachment, plainHttp);
+  const verdicts = settingVerdicts(group, lastHop, plain);
+  for (const { setting, key } of source.settings) if (verdicts[setting]) note(key, verdicts[setting]);
+  const isPlainNoted = source.settings.some(({ setting }) => verdicts[setting] === plain);
+  if (!isPlainNoted && plainHttp !== 'none') note('plain HTTP', plain);
+  noteTls(source, draft, context);
+  return draft;
 }
 
-function routeKindOf({ endpoint }: Shape): 'GRPCRoute' | 'HTTPRoute' {
-  return endpoint === 'grpc' ? 'GRPCRoute' : 'HTTPRoute';
-}
-
-function specOf(source: Source, shape: Shape, attachment: Attachment, lastHop: LastHop): ExposureSpec {
-  const { endpoint, hosts, target, port } = shape;
-  const filters = filtersOf(source, shape);
-  const { argocd, service } = target.reference;
+function specOf(
+  source: Source,
+  group: PathGroup,
+  { parentRefs, redirectRefs }: Attachment,
+  lastHop: LastHop,
+): Draft['spec'] {
+  const filters = filtersOf(source, group);
   return {
-    // An ArgoCD's Service has only the usual ports.
-    ...(service ? { service: { ...service, port } } : { argocd }),
-    endpoint: endpoint === 'server' ? undefined : endpoint,
-    hosts,
-    ...pathsOf(shape),
-    grpc: (shape.grpc && !lastHop.passthrough) || undefined,
+    ...group.target.reference,
+    endpoint: group.endpoint === 'server' ? undefined : group.endpoint,
+    hosts: [group.host],
+    ...pathsOf(group, lastHop),
+    grpc: (group.grpc && !lastHop.passthrough) || undefined,
     gateway: {
-      parentRefs: attachment.parentRefs,
-      httpRedirect: attachment.redirectRefs.length > 0 ? { parentRefs: attachment.redirectRefs } : undefined,
+      parentRefs,
+      httpRedirect: redirectRefs.length > 0 ? { parentRefs: redirectRefs } : undefined,
       filters: filters.length > 0 ? filters : undefined,
       ...lastHop,
     },
   };
 }
 
-/** An Ingress for gRPC on the UI's own hosts becomes `grpc: true`, since two routes there would cut each other off. */
-export function withGrpcMerged(drafts: Draft[]): Draft[] {
-  const common = ({ spec }: Draft): unknown[] => [
-    spec.argocd,
-    spec.service,
-    spec.hosts,
-    spec.path,
-    spec.gateway?.filters,
-  ];
-  const arePair = (ui: Draft, cli: Draft): boolean =>
-    ui.spec.endpoint === undefined &&
-    cli.spec.endpoint === 'grpc' &&
-    isDeepStrictEqual(common(ui), common(cli));
-  return drafts
-    .filter((draft) => !drafts.some((ui) => arePair(ui, draft)))
-    .map((ui) => (drafts.some((cli) => arePair(ui, cli)) ? { ...ui, spec: { ...ui.spec, grpc: true } } : ui));
-}
-
 /** The path is left out only where the default can never be wider than it. */
-function pathsOf({ endpoint, paths, target }: Shape): Pick<ExposureSpec, 'path' | 'extraPaths'> {
+function pathsOf(
+  { endpoint, paths, target }: PathGroup,
+  { passthrough }: LastHop,
+): Pick<ExposureSpec, 'path' | 'extraPaths'> {
+  const { rootPath } = target.server;
   const [path, ...extraPaths] = paths.map((each) => each || '/');
-  const isRootPathOpen = target.server.rootPath === undefined && target.reference.service?.tls === undefined;
+  // With the TLS mode stated in the exposure, the operator takes an unknown root path for none.
+  const mayHaveRootPath =
+    rootPath === undefined ? target.reference.service?.tls === undefined : rootPath !== '';
   const isDefault =
-    path === ENDPOINTS[endpoint].path &&
-    (!ENDPOINTS[endpoint].underRootPath || !(target.server.rootPath || isRootPathOpen));
-  return { path: isDefault ? undefined : path, extraPaths: extraPaths.length > 0 ? extraPaths : undefined };
+    path === ENDPOINTS[endpoint].path && !(ENDPOINTS[endpoint].underRootPath && mayHaveRootPath);
+  // Passthrough takes no path, and the root path is the whole server anyway.
+  const isWholeServer = passthrough && endpoint === 'server' && path === rootPath;
+  return {
+    path: isDefault || isWholeServer ? undefined : path,
+    extraPaths: extraPaths.length > 0 ? extraPaths : undefined,
+  };
 }
 
-function filtersOf(source: Source, { endpoint, rewrite }: Shape): Filter[] {
+function filtersOf(source: Source, { endpoint, rewrite }: PathGroup): Filter[] {
   const named = [...new Map(source.filters.map((filter) => [JSON.stringify(filter), filter])).values()];
   if (rewrite === undefined) return named;
   const path = ENDPOINTS[endpoint].isWebhook
@@ -100,95 +106,22 @@ function filtersOf(source: Source, { endpoint, rewrite }: Shape): Filter[] {
   return [...named, { type: 'URLRewrite', urlRewrite: { path } }];
 }
 
-function isPassedThrough({ annotations }: Source, { target }: Shape, { choices }: Context): boolean {
-  return Boolean(
-    readIngress(annotations).passthrough ?? (choices.passthrough && target.component === 'server'),
+/** A controller serves every Ingress of a host with the certificate that any of them has for it. */
+function servesHttps(source: Source, host: string, neighbours: Neighbour[]): boolean {
+  return (
+    source.ingress.tls.length > 0 ||
+    Boolean(readIngress(source.annotations).endsTls ?? settingOf(source, 'passthrough')) ||
+    neighbours.some(({ ingress }) => hasCertificate(ingress.tls, host))
   );
 }
 
-/** How the gateway reaches the server. */
-function lastHopOf(source: Source, shape: Shape, context: Context): LastHop | Verdict {
-  const { backendHostname: hostname, backendCa: name, serverMode } = context.choices;
-  const { target } = shape;
-  const { insecure } = target.server;
-
-  if (insecure === undefined) {
-    const cure = 'pass --server-mode insecure if it runs with --insecure and --server-mode tls if not';
-    return unknown(`the server's TLS mode cannot be seen; ${cure}, or give its manifests with -f`);
-  }
-  if (serverMode && target.component === 'server' && insecure !== (serverMode === 'insecure')) {
-    return blocked(`the server is seen to have TLS ${insecure ? 'off' : 'on'}; remove --server-mode`);
-  }
-  if (isPassedThrough(source, shape, context)) return { passthrough: true };
-  if (insecure) return {};
-  if (hostname && name) {
-    const trust =
-      name === 'System' ? { wellKnownCACertificates: 'System' as const } : { caCertificateRefs: [{ name }] };
-    return { backendTLS: { hostname, ...trust } };
-  }
-  const ways =
-    'pass --backend-hostname and --backend-ca, or --passthrough, or run the server with --insecure';
-  return unknown(
-    `the server has TLS on, and a gateway checks its certificate, as most ingress controllers do not; ${ways}`,
-  );
+function plainHttpOf(source: Source, hasTls: boolean): PlainHttp {
+  if (settingOf(source, 'httpsOnly')) return 'none';
+  if (settingOf(source, 'httpsRedirect')) return 'redirect';
+  return hasTls && !settingOf(source, 'plainHttp') ? 'redirect' : 'serve';
 }
 
-function plainHttpOf(source: Source): PlainHttp {
-  if (settingsOf(source, 'noPlainHttp').length > 0) return 'none';
-  const redirects = settingsOf(source, 'redirect');
-  const isOff = ({ value }: { value: string }): boolean => value.trim() === 'false';
-  if (!redirects.every(isOff)) return 'redirect';
-  // `force-ssl-redirect: "false"` is the default, and leaves the redirect of an Ingress with TLS on.
-  if (redirects.some(({ key }) => key.endsWith('/ssl-redirect'))) return 'serve';
-  return hasTls(source) ? 'redirect' : 'serve';
-}
-
-function hasTls({ ingress, annotations, sharesTls }: Source): boolean {
-  const { endsTls, passthrough } = readIngress(annotations);
-  return ingress.tls.length > 0 || Boolean(endsTls ?? passthrough ?? sharesTls);
-}
-
-function explain(
-  source: Source,
-  spec: ExposureSpec,
-  attachment: Attachment & { plainHttp: PlainHttp },
-  { account }: Context,
-): void {
-  const note = (subject: string, verdict: Verdict): void =>
-    account.add(source.ingress.name, subject, verdict);
-  const { passthrough } = spec.gateway ?? {};
-  const plain = plainVerdict(attachment);
-  const verdicts: Partial<Record<Setting, Verdict>> = {
-    redirect: plain,
-    noPlainHttp: plain,
-    protocol: protocolVerdict(spec),
-    passthrough: passthrough ? carried('as gateway.passthrough') : notNeeded('it turns a feature off'),
-    grpcTwin: carried(passthrough ? 'passthrough carries native gRPC' : 'as grpc: true'),
-  };
-  for (const { setting, key } of source.settings) {
-    const verdict = verdicts[setting];
-    if (verdict) note(key, verdict);
-  }
-  const isTold = source.settings.some(({ setting }) => verdicts[setting] === plain);
-  if (!isTold && attachment.plainHttp !== 'none') note('plain HTTP', plain);
-
-  if (source.ingress.tls.length === 0 || passthrough) return;
-  note('spec.tls', leftToYou("the Gateway's listener holds the certificate; see that it covers the host"));
-  if (source.provider === 'ingress-nginx' && spec.endpoint === undefined) {
-    note(
-      'HSTS',
-      leftToYou(
-        'ingress-nginx sends it by default; to keep it, add a ResponseHeaderModifier to gateway.filters',
-      ),
-    );
-  }
-}
-
-function plainVerdict({
-  redirectRefs,
-  servesPlainHttp,
-  plainHttp,
-}: Attachment & { plainHttp: PlainHttp }): Verdict {
+function plainHttpVerdict({ redirectRefs, servesPlainHttp }: Attachment, plainHttp: PlainHttp): Verdict {
   if (servesPlainHttp) {
     return leftToYou(
       'Argo CD is served over plain HTTP too; for a redirect, name the HTTPS listener alone with --listener',
@@ -199,8 +132,35 @@ function plainVerdict({
   return leftToYou('no HTTP listener is known to take a redirect; name one with --redirect-listener');
 }
 
-function protocolVerdict({ endpoint, gateway }: ExposureSpec): Verdict {
-  if (endpoint === 'grpc') return carried('as an exposure of native gRPC');
-  if (gateway?.backendTLS) return carried('as gateway.backendTLS');
-  return notNeeded("the protocol follows the server's TLS mode");
+function settingVerdicts(
+  { endpoint, grpc }: PathGroup,
+  { backendTLS, passthrough }: LastHop,
+  plain: Verdict,
+): Partial<Record<Setting, Verdict>> {
+  const asGrpc = endpoint === 'grpc' ? carried('as an exposure of native gRPC') : undefined;
+  const asHttp = backendTLS
+    ? carried('as gateway.backendTLS')
+    : notNeeded("the protocol follows the server's TLS mode");
+  return {
+    httpsRedirect: plain,
+    httpsOnly: plain,
+    plainHttp: plain,
+    backendProtocol: asGrpc ?? asHttp,
+    passthrough: carried('as gateway.passthrough'),
+    grpcCondition: grpc ? carried(passthrough ? 'passthrough carries native gRPC' : 'as grpc: true') : asGrpc,
+  };
+}
+
+function noteTls(source: Source, { ingress, spec }: Draft, { notes, view }: Context): void {
+  if (spec.gateway.passthrough) {
+    if (settingOf(source, 'passthrough')) return;
+    const text = "clients now get the server's own certificate; see that it is trusted and covers the host";
+    notes.add(ingress, '--passthrough', leftToYou(text));
+  } else if (source.ingress.tls.length > 0) {
+    notes.add(ingress, 'spec.tls', CERTIFICATE);
+    const controller = controllerOf(source.ingress, view);
+    if (!controller?.sendsHsts || spec.endpoint) return;
+    const text = `${controller.name} sends it by default; to keep it, add a ResponseHeaderModifier to gateway.filters`;
+    notes.add(ingress, 'HSTS', leftToYou(text));
+  }
 }

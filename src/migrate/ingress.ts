@@ -1,12 +1,18 @@
 // An Ingress as migrate reads it: its annotations, and a flat list of what it routes where.
 import * as z from 'zod';
-import type { ProviderName } from '../api/argocd-exposure.ts';
 import { objectName, readField } from '../api/formats.ts';
 import { Refusal } from '../api/problem.ts';
 import { INGRESS } from '../api/resources.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { apiVersionOf, type KubeObject, type OwnerReference, type StringMap } from '../object/types.ts';
-import { ingressClassOf, providerOfIngress } from '../providers/registry.ts';
+import { meaningIn } from '../providers/annotations.ts';
+import type { Controller } from '../providers/provider.ts';
+import {
+  controllerOfIngress,
+  CONTROLLERS,
+  ingressClassOf,
+  providerOfIngress,
+} from '../providers/registry.ts';
 
 const API_VERSION = apiVersionOf(INGRESS.group, INGRESS.versions[0]);
 
@@ -43,6 +49,7 @@ const metadata = z.looseObject({
   ownerReferences: z.array(z.looseObject({ apiVersion: z.string(), name: z.string() })).optional(),
 });
 
+/** One path of one rule. A default backend counts as the root path of each host that has none. */
 export interface Entry extends Pick<z.infer<typeof path>, 'pathType'> {
   /** Empty for every host. */
   host: string;
@@ -66,8 +73,32 @@ export function classOf({ className, annotations }: OldIngress, view: ClusterVie
   return ingressClassOf(className, annotations, view);
 }
 
-export function providerNameOf({ className, annotations }: OldIngress, view: ClusterView): ProviderName {
-  return providerOfIngress(className, annotations, view).name;
+/** The controller that the class names, if it is a known one. */
+export function controllerOf(ingress: OldIngress, view: ClusterView): Controller | undefined {
+  return controllerOfIngress(classOf(ingress, view), view);
+}
+
+/** The controllers that may be serving it. Where its class does not tell, its annotations do. */
+export function controllersOf(ingress: OldIngress, view: ClusterView): Controller[] {
+  const known = controllerOf(ingress, view);
+  if (known) return [known];
+  const annotations = Object.entries(ingress.annotations);
+  return CONTROLLERS.filter(({ annotationRules = [] }) =>
+    annotations.some(([key, value]) => meaningIn(annotationRules, key, value)),
+  );
+}
+
+export function hasProvider({ className, annotations }: OldIngress, view: ClusterView): boolean {
+  return providerOfIngress(className, annotations, view).name !== 'none';
+}
+
+/** The hosts that a rule can state to take the requests for `host`: itself, a wildcard for one label, or none. */
+export function hostsCovering(host: string): string[] {
+  return [host, host.replace(/^[^.]+/, '*'), ''];
+}
+
+export function coversHost(stated: string, host: string): boolean {
+  return hostsCovering(host).includes(stated);
 }
 
 /** Throws a `Refusal` for what the API server would not take. */

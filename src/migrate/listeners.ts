@@ -1,17 +1,18 @@
 // Picks the Gateway's listeners for an exposure.
 import type { ParentRef } from '../api/argocd-exposure.ts';
 import { GATEWAY } from '../api/resources.ts';
-import { type Listener, listenersOf, parentName, servesHost } from '../exposure/listeners.ts';
+import { gatewayOf, type Listener, listenersOf, parentName, servesHost } from '../exposure/listeners.ts';
 import { listAt, textAt, valueAt } from '../object/path.ts';
 import type { ResourceType, StringMap } from '../object/types.ts';
-import { blocked, leftToYou, unknown, type Verdict } from './account.ts';
+import { providerOfGateway } from '../providers/registry.ts';
+import { blocked, leftToYou, unknown, type Verdict } from './notes.ts';
 import type { Context } from './context.ts';
 
 /** What plain HTTP gets: a redirect, Argo CD itself, or nothing. */
 export type PlainHttp = 'redirect' | 'serve' | 'none';
 
 export interface Wanted {
-  hosts: string[];
+  host: string;
   kind: 'HTTPRoute' | 'GRPCRoute' | 'TLSRoute';
   plainHttp: PlainHttp;
   /** The Ingress serves HTTPS, so a plain listener alone will not do unless the user names it. */
@@ -34,82 +35,84 @@ const NAMESPACE: ResourceType = {
 
 export function attach(wanted: Wanted, context: Context): Attachment | Verdict {
   const { gateway, listeners: named, redirectListener } = context.choices;
-  const refsTo = (names: string[]): ParentRef[] =>
-    [...new Set(names)].map((sectionName) => ({ ...gateway, sectionName }));
-  const mayRedirect = wanted.plainHttp !== 'none';
-
   const all = listenersOf(gateway, context.view);
-  if (!all) {
-    if (context.view.knows(GATEWAY, gateway.namespace)) {
-      return blocked('it does not exist; create it, correct --gateway, or give it with -f');
-    }
-    if (named.length === 0) {
-      return unknown(
-        'it cannot be seen; give it with -f, or name its listeners with --listener and --redirect-listener',
-      );
-    }
-    context.account.add(
-      undefined,
-      parentName(gateway, context.namespace),
-      leftToYou('it was not seen, so check that the listeners serve the host and admit routes from here'),
-    );
-    const redirectRefs = refsTo(mayRedirect && redirectListener ? [redirectListener] : []);
-    return { parentRefs: refsTo(named), redirectRefs, servesPlainHttp: false };
-  }
-
+  if (!all) return attachUnseen(wanted, context);
   const absent = [...named, redirectListener].find((name) => name && !all.some((it) => it.name === name));
-  if (absent) return blocked(`it has no listener ${absent}, only ${namesOf(all).join(', ')}`);
+  if (absent) return unknown(`it has no listener ${absent}, only ${namesOf(all).join(', ')}`);
 
-  const picks = wanted.hosts.map((host) => pickFor(host, wanted, all, context));
-  const failure = picks.find((pick) => 'outcome' in pick);
-  if (failure) return failure;
-  const found = picks.filter((pick) => 'main' in pick);
-  const main = found.flatMap((pick) => pick.main);
+  const picked = pick(wanted, all, context);
+  if ('outcome' in picked) return picked;
+  for (const listener of picked.main) noteUnusualPort(listener, context);
   return {
-    parentRefs: refsTo(namesOf(main)),
-    redirectRefs: refsTo(namesOf(found.flatMap((pick) => pick.redirect).filter((it) => !main.includes(it)))),
-    servesPlainHttp: main.some(({ protocol }) => protocol === 'HTTP'),
+    parentRefs: refsTo(namesOf(picked.main), context),
+    redirectRefs: refsTo(namesOf(picked.redirect), context),
+    servesPlainHttp: picked.main.some(({ protocol }) => protocol === 'HTTP'),
   };
 }
 
-function pickFor(
-  host: string,
-  { kind, plainHttp, hasTls }: Wanted,
+function attachUnseen({ plainHttp }: Wanted, context: Context): Attachment | Verdict {
+  const { gateway, listeners, redirectListener } = context.choices;
+  if (context.view.knows(GATEWAY, gateway.namespace)) {
+    return unknown('it does not exist; create it, correct --gateway, or give it with -f');
+  }
+  if (listeners.length === 0) {
+    return unknown(
+      'it cannot be seen; give it with -f, or name its listeners with --listener and --redirect-listener',
+    );
+  }
+  const text = 'it was not seen, so check that the listeners serve the host and admit routes from here';
+  context.notes.add(undefined, parentName(gateway, context.namespace), leftToYou(text));
+  return {
+    parentRefs: refsTo(listeners, context),
+    redirectRefs: refsTo(plainHttp !== 'none' && redirectListener ? [redirectListener] : [], context),
+    servesPlainHttp: false,
+  };
+}
+
+function refsTo(names: string[], { choices: { gateway } }: Context): ParentRef[] {
+  return [...new Set(names)].map((sectionName) => ({ ...gateway, sectionName }));
+}
+
+function pick(
+  { host, kind, plainHttp, hasTls }: Wanted,
   all: Listener[],
   context: Context,
 ): { main: Listener[]; redirect: Listener[] } | Verdict {
   const { listeners: named, redirectListener } = context.choices;
   const usable = (protocol: string, routeKind: string, names: string[]): Listener[] => {
-    const serving = winnersFor(
-      host,
-      all.filter((listener) => protocolOf(listener) === protocol),
-    );
-    const admitting = serving.filter((listener) => admits(listener, routeKind, context));
+    const ofProtocol = all.filter((listener) => protocolOf(listener) === protocol);
+    const admitting = winnersFor(host, ofProtocol).filter((listener) => admits(listener, routeKind, context));
     if (names.length > 0) return admitting.filter(({ name }) => names.includes(name));
-    const usual = admitting.filter(({ port }) => port === 443 || port === 80);
+    const usual = admitting.filter((listener) => isOnUsualPort(listener, context));
     return usual.length > 0 ? usual : admitting;
   };
+  const isNamed = named.length > 0;
   const protocol = kind === 'TLSRoute' ? 'TLS passthrough' : 'HTTPS';
   const secure = usable(protocol, kind, named);
-  const servesPlain =
-    kind !== 'TLSRoute' && (named.length > 0 || (plainHttp === 'serve' && !redirectListener));
-  const plain = servesPlain ? usable('HTTP', kind, named) : [];
-  const redirect =
-    plainHttp === 'none' || plain.length > 0
-      ? []
-      : usable(
-          'HTTP',
-          'HTTPRoute',
-          [redirectListener].filter((name) => name !== undefined),
-        );
+  const mayServePlain = kind !== 'TLSRoute' && (isNamed || (plainHttp === 'serve' && !redirectListener));
+  const plain = mayServePlain ? usable('HTTP', kind, named) : [];
+  const redirects = plainHttp !== 'none' && plain.length === 0;
+  const redirect = redirects ? usable('HTTP', 'HTTPRoute', redirectListener ? [redirectListener] : []) : [];
 
-  if (secure.length === 0 && (plain.length === 0 || (hasTls && named.length === 0))) {
+  const isPlainEnough = plain.length > 0 && (isNamed || !hasTls);
+  if (secure.length === 0 && !isPlainEnough) {
     return noListener(`${protocol} listener that serves ${host} and admits ${kind}s`, context);
   }
-  const choice =
-    (named.length === 0 && [secure, plain].map((each) => askWhich(each, host, '--listener')).find(Boolean)) ||
-    askWhich(redirect, host, '--redirect-listener');
-  return choice ?? { main: [...secure, ...plain], redirect };
+  return (
+    ambiguity(host, isNamed ? [] : [secure, plain], redirect) ?? { main: [...secure, ...plain], redirect }
+  );
+}
+
+function isOnUsualPort(listener: Listener, { choices, view }: Context): boolean {
+  const port =
+    providerOfGateway(gatewayOf(choices.gateway, view), view).publicPort?.(listener) ?? listener.port;
+  return port === 443 || port === 80;
+}
+
+function noteUnusualPort(listener: Listener, context: Context): void {
+  if (isOnUsualPort(listener, context)) return;
+  const text = `listener ${listener.name} is on port ${listener.port}; see that the port in users' URLs leads there`;
+  context.notes.add(undefined, parentName(context.choices.gateway, context.namespace), leftToYou(text));
 }
 
 function noListener(wanted: string, { choices: { listeners }, namespace }: Context): Verdict {
@@ -119,7 +122,9 @@ function noListener(wanted: string, { choices: { listeners }, namespace }: Conte
 }
 
 /** Another port is often another network, so the choice is the user's. */
-function askWhich(listeners: Listener[], host: string, flag: string): Verdict | undefined {
+function ambiguity(host: string, mainChoices: Listener[][], redirect: Listener[]): Verdict | undefined {
+  const main = mainChoices.find(({ length }) => length > 1);
+  const [listeners, flag] = main ? [main, '--listener'] : [redirect, '--redirect-listener'];
   if (listeners.length < 2) return undefined;
   return unknown(`${namesOf(listeners).join(' and ')} all fit ${host}; choose with ${flag}`);
 }

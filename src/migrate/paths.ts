@@ -1,6 +1,6 @@
 // What an Ingress's path matches, in terms that a route can repeat without matching more.
-import type { ProviderName } from '../api/argocd-exposure.ts';
 import { isPrefixOf } from '../exposure/urls.ts';
+import type { Controller } from '../providers/provider.ts';
 import type { Entry } from './ingress.ts';
 
 export interface Match {
@@ -21,11 +21,8 @@ const EVERYTHING_BELOW: [ending: string, restGroup?: number][] = [
   ['/*'],
 ];
 
-/** These match an ImplementationSpecific path exactly, unless it ends in a wildcard. */
-const EXACT_BY_DEFAULT: ProviderName[] = ['aws', 'gke'];
-
-/** Nothing, for any other pattern: the literal start of `/(api|auth)/.*` is the whole server. */
-export function matchOf({ path, pathType }: Entry, provider: ProviderName): Match | undefined {
+/** Any other pattern has no match, since its literal start may be far wider: for `/(api|auth)/.*` it is the root. */
+export function matchOf({ path, pathType }: Entry, controllers: Controller[]): Match | undefined {
   const [ending = '', restGroup] =
     (pathType === 'Exact' ? undefined : EVERYTHING_BELOW.find(([end]) => path.endsWith(end))) ?? [];
   const literal = path.slice(0, path.length - ending.length);
@@ -33,7 +30,9 @@ export function matchOf({ path, pathType }: Entry, provider: ProviderName): Matc
   if (ending === '/*' && pathType === 'Prefix') return undefined;
   const isExact =
     pathType === 'Exact' ||
-    (pathType === 'ImplementationSpecific' && !ending && EXACT_BY_DEFAULT.includes(provider));
+    (pathType === 'ImplementationSpecific' &&
+      !ending &&
+      controllers.some(({ hasGlobPaths }) => hasGlobPaths));
   return { path: literal.replace(/\/$/, ''), isExact, restGroup };
 }
 
@@ -43,8 +42,8 @@ export function covers(wide: Match, narrow: Match): boolean {
 }
 
 /**
- * What nginx's `rewrite-target` puts in place of the matched prefix. Without the rest of the path, it sends every
- * request to one URL, and replacing the prefix would open the others.
+ * What a rewrite's target puts in place of the matched prefix, or nothing if it does more than that. A target with
+ * no capture group sends every request to one URL, so replacing the prefix instead would open all the others.
  */
 export function replacementOf(target: string, { path, restGroup }: Match): string | undefined {
   if (restGroup === undefined) return target.replace(/\/$/, '') === path ? path : undefined;

@@ -1,53 +1,56 @@
-// One Ingress with its annotations settled: the settings that they carry, and the filters that replace the rest.
-import type { ProviderName } from '../api/argocd-exposure.ts';
+// An Ingress that is being migrated, with `--filter` and `--drop` applied to its annotations.
 import type { Filter } from '../api/route-filters.ts';
 import type { StringMap } from '../object/types.ts';
-import { blocked, carried, type Verdict } from './account.ts';
-import { readAnnotation, type Reading, type Setting } from './annotations.ts';
+import type { Controller } from '../providers/provider.ts';
+import { readAnnotation, type Reading, type Restriction, type Setting } from './annotations.ts';
 import { shortKey } from './choices.ts';
 import type { Context } from './context.ts';
-import { providerNameOf, type OldIngress } from './ingress.ts';
+import { controllersOf, hasProvider, type OldIngress } from './ingress.ts';
+import { blocked, carried, type Verdict } from './notes.ts';
 
 export interface Source {
   ingress: OldIngress;
-  provider: ProviderName;
-  /** Without those that the user dropped. */
+  /** The controllers that may be serving it. */
+  controllers: Controller[];
+  /** Without those that the user dropped or replaced. */
   annotations: StringMap;
   settings: { setting: Setting; key: string; value: string }[];
   filters: Filter[];
-  /** Another Ingress has a certificate for one of its hosts, and the controller serves both with it. */
-  sharesTls?: boolean;
 }
 
-/** An annotation, and where it is if that is not the Ingress itself. */
 interface Annotation {
   key: string;
   value: string;
-  on?: string;
+  /** Where it comes from, if that is not the Ingress itself, as in "on Service web". */
+  origin?: string;
 }
 
 const DROPPED: Verdict = { outcome: 'dropped', text: 'as --drop says' };
 
 export function sourceOf(ingress: OldIngress, context: Context): Source {
-  const provider = providerNameOf(ingress, context.view);
-  const source: Source = { ingress, provider, annotations: {}, settings: [], filters: [] };
-  for (const [key, value] of Object.entries(ingress.annotations)) {
-    const isKept = settle(
-      source,
-      { key, value },
-      readAnnotation(key, ingress.annotations, provider),
-      context,
-    );
-    if (isKept) source.annotations[key] = value;
+  const controllers = controllersOf(ingress, context.view);
+  const source: Source = { ingress, controllers, annotations: {}, settings: [], filters: [] };
+  const defaults = controllers.flatMap(({ annotationDefaults = {} }) => Object.entries(annotationDefaults));
+  const annotations = { ...Object.fromEntries(defaults), ...ingress.annotations };
+  const isProvided = hasProvider(ingress, context.view);
+  for (const [key, value] of Object.entries(annotations)) {
+    const origin = key in ingress.annotations ? undefined : `(${value} by default)`;
+    const reading = readAnnotation(key, annotations, isProvided);
+    if (takeAnnotation(source, { key, value, origin }, reading, context)) source.annotations[key] = value;
   }
   return source;
 }
 
-/** Applies the user's decision, or else the reading. It tells whether the annotation still counts. */
-export function settle(source: Source, annotation: Annotation, reading: Reading, context: Context): boolean {
-  const { key, value, on } = annotation;
+/** Applies the user's decision on an annotation, or else its reading. It tells whether the annotation still counts. */
+export function takeAnnotation(
+  source: Source,
+  { key, value, origin }: Annotation,
+  reading: Reading,
+  context: Context,
+): boolean {
   const { name } = source.ingress;
-  const note = (verdict: Verdict): void => context.account.add(name, on ? `${key} on ${on}` : key, verdict);
+  const note = (verdict: Verdict): void =>
+    context.notes.add(name, origin ? `${key} ${origin}` : key, verdict);
   const decisions = context.decisions.about(name, [key, shortKey(key)], value);
   const filters = decisions.flatMap(({ filter }) => filter ?? []);
 
@@ -62,33 +65,30 @@ export function settle(source: Source, annotation: Annotation, reading: Reading,
     note(filters.length > 0 ? carried(`by ${names.join(' and ')}, as --filter says`) : DROPPED);
   } else if (reading.outcome === 'setting') {
     source.settings.push({ setting: reading.setting, key, value });
-  } else if (reading.outcome === 'restricts') {
-    note(blocked(`it ${reading.why}; ${cureFor(shortKey(key))}`));
   } else {
-    note(reading);
+    note(reading.outcome === 'restricts' ? unreplaced(reading, shortKey(key)) : reading);
   }
   return decisions.length === 0;
 }
 
-function cureFor(name: string): string {
-  if (/auth-tls|mutual-auth|tls\.options/.test(name)) {
-    return `a route cannot ask for client certificates, so set that up on the Gateway, then pass --drop ${name}`;
-  }
-  return `pass --filter ${name}=Kind.group/name with what replaces it, or --drop ${name}`;
+function unreplaced({ cause, onGateway }: Restriction, name: string): Verdict {
+  const cure = onGateway
+    ? `${onGateway}, then pass`
+    : `pass --filter ${name}=Kind.group/name with what replaces it, or`;
+  return blocked(`${cause}; ${cure} --drop ${name}`);
 }
 
-export function settingsOf({ settings }: Source, wanted: Setting): Source['settings'] {
-  return settings.filter(({ setting }) => setting === wanted);
+export function settingOf({ settings }: Source, wanted: Setting): Source['settings'][number] | undefined {
+  return settings.find(({ setting }) => setting === wanted);
 }
 
-/** Whether the user gave up something that is no annotation. If not, the migration is blocked. */
-export function isDropped(
+/** Blocks the migration unless `--drop` has `name`. `cause` ends where the message goes on with that flag. */
+export function blockUnlessDropped(
   { ingress }: Source,
   { subject, name = subject, cause }: { subject: string; name?: string; cause: string },
-  { decisions, account }: Context,
-): boolean {
-  const dropped = decisions.about(ingress.name, [name]).some(({ filter }) => !filter);
+  { decisions, notes }: Context,
+): void {
+  const isDropped = decisions.about(ingress.name, [name]).some(({ filter }) => !filter);
   const argument = /^[-\w./]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`;
-  account.add(ingress.name, subject, dropped ? DROPPED : blocked(`${cause} --drop ${argument}`));
-  return dropped;
+  notes.add(ingress.name, subject, isDropped ? DROPPED : blocked(`${cause} --drop ${argument}`));
 }

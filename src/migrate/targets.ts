@@ -7,13 +7,14 @@ import { type Component, PORTS, portsOf, WEBHOOK_SERVER } from '../instance/back
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { backendOfArgoCD } from '../instance/from-argocd.ts';
 import { backendOfService, serverTemplateOf } from '../instance/from-service.ts';
+import { selectedBy } from '../instance/pod-selector.ts';
 import type { ServerSettings } from '../instance/server-settings.ts';
 import { spellings } from '../instance/upstream-names.ts';
 import { textAt, valueAt } from '../object/path.ts';
-import { apiVersionOf, isOfType, type KubeObject } from '../object/types.ts';
-import { unknown } from './account.ts';
+import { apiVersionOf, isOfType, type KubeObject, type StringMap } from '../object/types.ts';
+import { blocked, unknown } from './notes.ts';
 import type { Context } from './context.ts';
-import type { OldIngress } from './ingress.ts';
+import type { Entry, OldIngress } from './ingress.ts';
 
 export interface Target {
   service: string;
@@ -32,12 +33,14 @@ const USUAL_NAMES: Record<Component, RegExp> = {
   'applicationset-controller': /-applicationset-controller$/,
 };
 
-/** Nothing, if the Service is not known to be Argo CD's. */
-export function targetOf(service: string, ingress: OldIngress, context: Context): Target | undefined {
+/** Nothing, if the entry's backend is not known to be Argo CD's. */
+export function targetOf(entry: Entry, ingress: OldIngress, context: Context): Target | undefined {
+  if (!entry.service) return undefined;
+  const service = entry.service.name;
   const inArgoCD = targetInArgoCD(service, ingress, context);
   if (inArgoCD) return inArgoCD;
   const component = componentOf(service, context.view);
-  return component && plainTarget(service, component, context);
+  return component && serviceTarget(service, component, context);
 }
 
 function targetInArgoCD(service: string, ingress: OldIngress, context: Context): Target | undefined {
@@ -51,7 +54,9 @@ function targetInArgoCD(service: string, ingress: OldIngress, context: Context):
     if (argocd) {
       const { server } = backendOfArgoCD(argocd, component, view);
       // Only an exposure of a Service can state a mode that the ArgoCD does not show.
-      return server.insecure === undefined ? plainTarget(service, component, context) : { ...target, server };
+      return server.insecure === undefined
+        ? serviceTarget(service, component, context)
+        : { ...target, server };
     }
     const server = component === 'server' ? stated(choices.serverMode) : WEBHOOK_SERVER;
     const standIn = {
@@ -68,9 +73,9 @@ function targetInArgoCD(service: string, ingress: OldIngress, context: Context):
 /** Makes the stand-in's root path unknown, and not empty. */
 const UNSEEN_PATHS = [{ name: 'ARGOCD_SERVER_ROOTPATH', valueFrom: {} }];
 
-function plainTarget(name: string, component: Component, { view, choices, namespace }: Context): Target {
+function serviceTarget(name: string, component: Component, { view, choices, namespace }: Context): Target {
   const service = view.find(SERVICE, name);
-  // With a port and a mode stated, discovery refuses nothing.
+  // Only the server's settings are wanted. A placeholder port and mode keep discovery from refusing.
   const seen = backendOfService({ name, port: 1, tls: true }, component, view).server;
   const server = seen.insecure === undefined ? { ...seen, ...stated(choices.serverMode) } : seen;
   const tls = server.insecure === seen.insecure ? undefined : !server.insecure;
@@ -95,37 +100,58 @@ function stated(mode: Context['choices']['serverMode']): ServerSettings {
 
 function componentOf(name: string, view: ClusterView): Component | undefined {
   const service = view.find(SERVICE, name);
-  const selector = Object.entries(valueAt(service, ['spec', 'selector']) ?? {});
-  const isSelected = (deployment: KubeObject): boolean => {
-    const labels = serverTemplateOf(deployment)?.metadata?.labels;
-    return selector.length > 0 && selector.every(([key, value]) => labels?.[key] === value);
-  };
-  if (view.list(DEPLOYMENT).some(isSelected)) return 'server';
+  const selector = (valueAt(service, ['spec', 'selector']) ?? {}) as StringMap;
+  if (selectedBy(selector, view.list(DEPLOYMENT)).some(serverTemplateOf)) return 'server';
   const names = [name, textAt(service, ['spec', 'selector', NAME_LABEL]) ?? ''];
   return COMPONENTS.find((component) => names.some((each) => USUAL_NAMES[component].test(each)));
 }
 
+export function servicePortOf({ service }: Entry, view: ClusterView): V1ServicePort | undefined {
+  const { name, number } = service?.port ?? {};
+  const ports = portsOf(service && view.find(SERVICE, service.name));
+  return ports.find((port) => (name ? port.name === name : port.port === number));
+}
+
 /**
- * The port that an Ingress names, if an exposure might pick one that leads elsewhere. It may be an auth proxy
- * in the server's pod, which must not be bypassed.
+ * The target with the entry's port, if an exposure might otherwise pick one that leads elsewhere. That port may be
+ * an auth proxy in the server's pod, which must not be bypassed.
  */
-export function unusualPort(
-  { component, service: name }: Target,
-  wanted: { name?: string; number?: number },
-  { view, account }: Context,
+export function atPort(target: Target, entry: Entry, context: Context): Target {
+  const port = portToState(target, entry, context);
+  if (port === undefined) return target;
+  // Only an exposure of a Service can state a port.
+  const ofService = target.reference.service
+    ? target
+    : serviceTarget(target.service, target.component, context);
+  return {
+    ...ofService,
+    reference: { service: { name: target.service, ...ofService.reference.service, port } },
+  };
+}
+
+function portToState(
+  { component, service }: Target,
+  entry: Entry,
+  { view, notes }: Context,
 ): number | undefined {
-  const ports = portsOf(view.find(SERVICE, name));
-  const named = ports.find(
-    (port) => port.port === wanted.number || (wanted.name && port.name === wanted.name),
-  );
+  const { name, number } = entry.service?.port ?? {};
   const usual = component === 'server' ? [PORTS.http, PORTS.https] : [PORTS.webhook];
-  const rivals = ports.filter((port) => usual.some((it) => it.name === port.name || it.number === port.port));
+  const isUsual = (port: Partial<V1ServicePort>): boolean =>
+    usual.some((it) => it.name === port.name || it.number === port.port);
+  const ports = portsOf(view.find(SERVICE, service));
   if (ports.length === 0) {
-    if (usual.some((port) => port.number === wanted.number || port.name === wanted.name)) return undefined;
-    const text = `the number of its port ${wanted.name ?? ''} cannot be seen; give the Service with -f`;
-    if (wanted.number === undefined) account.add(undefined, `Service ${name}`, unknown(text));
-    return wanted.number;
+    if (isUsual({ name, port: number })) return undefined;
+    const text = `the number of its port ${name ?? ''} cannot be seen; give the Service with -f`;
+    if (number === undefined) notes.add(undefined, `Service ${service}`, unknown(text));
+    return number;
+  }
+  const used = servicePortOf(entry, view);
+  if (!used) {
+    const text = `it has no port ${name ?? number ?? ''}, so the Ingress serves nothing there; correct the Ingress`;
+    notes.add(undefined, `Service ${service}`, blocked(text));
+    return undefined;
   }
   const podPortOf = ({ port, targetPort = port }: V1ServicePort): unknown => targetPort;
-  return named && rivals.some((rival) => podPortOf(rival) !== podPortOf(named)) ? named.port : undefined;
+  const candidates = ports.some(isUsual) ? ports.filter(isUsual) : ports;
+  return candidates.some((port) => podPortOf(port) !== podPortOf(used)) ? used.port : undefined;
 }

@@ -1,4 +1,4 @@
-// Names each draft, and judges it as the operator will.
+// Names each draft, and evaluates it as the operator will.
 import { isDeepStrictEqual } from 'node:util';
 import type { EndpointName } from '../api/argocd-exposure.ts';
 import { EXPOSURE, GRPC_ROUTE, HTTP_ROUTE, TLS_ROUTE } from '../api/resources.ts';
@@ -9,7 +9,7 @@ import { derivedName } from '../exposure/child-names.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { keyOfObject } from '../object/keys.ts';
 import { apiVersionOf, controllerOf, isOfType, type KubeObject } from '../object/types.ts';
-import { blocked, leftToYou } from './account.ts';
+import { blocked, leftToYou } from './notes.ts';
 import type { Context } from './context.ts';
 import type { Draft } from './drafts.ts';
 import { withObjects } from './views.ts';
@@ -22,7 +22,7 @@ const SUFFIXES: Record<EndpointName, string> = {
 };
 
 export function verified(drafts: Draft[], context: Context): KubeObject[] {
-  const { account, namespace } = context;
+  const { notes, namespace } = context;
   const view = withObjects(
     drafts.flatMap(({ target }) => target.standIn ?? []),
     context.view,
@@ -39,26 +39,27 @@ export function verified(drafts: Draft[], context: Context): KubeObject[] {
     const problems =
       intent.is === 'refused' ? [intent.problem] : intent.is === 'exposed' ? intent.problems : [];
     for (const { message, isAdvisory } of problems) {
-      account.add(draft.ingress, subject, isAdvisory ? leftToYou(message) : blocked(message));
+      notes.add(draft.ingress, subject, isAdvisory ? leftToYou(message) : blocked(message));
     }
     const own = childrenOf(intent).flatMap(({ object: route }) =>
       claimsOf(route, exposure, view).map((claim) => ({ claim, route })),
     );
     for (const { claim } of own) {
       const rival = claims.find((other) => !isChildOf(other.route, exposure) && compete(claim, other.claim));
-      if (rival) account.add(draft.ingress, subject, blocked(conflict(claim, rival.route)));
+      if (rival) notes.add(draft.ingress, subject, blocked(conflict(claim, rival.route)));
     }
     claims.push(...own);
     if (draft.target.standIn) {
       const { kind, metadata } = draft.target.standIn;
-      const text = "it was not seen; the exposure's status will tell if the port or the root path differs";
-      account.add(undefined, `${kind} ${metadata.name}`, leftToYou(text));
+      const text =
+        "it was not seen, nor any access control on it; the exposure's status will tell if the port or the root path differs";
+      notes.add(undefined, `${kind} ${metadata.name}`, leftToYou(text));
     }
     return exposure;
   });
 }
 
-/** The first name that neither the exposure nor any child of it shares. A second run gets the name of the first. */
+/** Finds the first name that is free for the exposure and all its children. A second run finds the same one. */
 function named(
   { ingress, spec: written }: Draft,
   taken: Set<string>,
@@ -82,8 +83,8 @@ function named(
 }
 
 function isFree(exposure: KubeObject, children: Desired[], view: ClusterView): boolean {
-  const namesake = view.find(EXPOSURE, exposure.metadata.name);
-  if (namesake) return isDeepStrictEqual(namesake.spec, exposure.spec);
+  const existing = view.find(EXPOSURE, exposure.metadata.name);
+  if (existing) return isDeepStrictEqual(existing.spec, exposure.spec);
   return children.every(({ kind, object }) => !view.find(kind.type, object.metadata.name));
 }
 

@@ -1,7 +1,7 @@
 import { type ClusterView, viewOfObjects } from '../instance/cluster-view.ts';
 import type { KubeObject } from '../object/types.ts';
 
-/** A view in which some objects take the place of their namesakes. */
+/** A view in which some objects hide those of the same kind and name. */
 export function withObjects(
   objects: KubeObject[],
   rest: ClusterView,

@@ -3,10 +3,11 @@ import { type Problem, problemAt } from '../api/problem.ts';
 import type { Exposure } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import type { StringMap } from '../object/types.ts';
-import { ingressNginx } from './ingress-nginx.ts';
+import { ingressNginx, isPassthrough } from './ingress-nginx.ts';
 import { controllerOf, CONTROLLERS } from './registry.ts';
 
 const OFF = /^(off|none|false)?$/i;
+const ALLOW_LIST = /(allow|white)-?list|inbound-cidrs/;
 
 export function ignoredAccessControl(exposure: Exposure, view: ClusterView): Problem | undefined {
   for (const key of accessControlIn(exposure.annotations)) {
@@ -23,25 +24,28 @@ export function ignoredAccessControl(exposure: Exposure, view: ClusterView): Pro
 
 /** The keys of the annotations that restrict who may reach Argo CD, whichever controller they are for. */
 export function accessControlIn(annotations: StringMap): string[] {
-  return Object.keys(annotations).filter(
-    (key) => CONTROLLERS.some(({ accessControl }) => accessControl?.test(key)) && restricts(key, annotations),
-  );
+  return Object.keys(annotations).filter((key) => restricts(key, annotations));
 }
 
-function restricts(key: string, annotations: StringMap): boolean {
+export function isAccessControl(key: string): boolean {
+  return CONTROLLERS.some(({ accessControl }) => accessControl?.test(key));
+}
+
+/** Whether an annotation is access control, and keeps anyone out as it is set. */
+export function restricts(key: string, annotations: StringMap): boolean {
+  const reader = CONTROLLERS.find(({ accessControl }) => accessControl?.test(key));
   const value = annotations[key]?.trim() ?? '';
-  if (OFF.test(value)) return false;
-  if (/(allow|white)-?list|inbound-cidrs/.test(key)) return !admitsEveryone(value);
-  if (key.includes('/conditions.')) return value.includes('source-ip');
-  if (key.endsWith('/mutual-authentication')) return value.includes('verify');
-  if (key.includes('/auth-tls-')) {
-    return annotations[key.replace(/auth-tls-.*/, 'auth-tls-verify-client')] !== 'off';
-  }
-  return true;
+  if (!reader || OFF.test(value) || reader.admitsEveryone?.(key, annotations)) return false;
+  return !(ALLOW_LIST.test(key) && value.split(/[\s,]+/).includes('0.0.0.0/0'));
 }
 
-function admitsEveryone(ranges: string): boolean {
-  return ranges.split(/[\s,]+/).includes('0.0.0.0/0');
+/** The annotations of a Service that may restrict access to it. Some controllers take any setting from there. */
+export function serviceAccessControlIn(annotations: StringMap): string[] {
+  return Object.keys(annotations).filter(
+    (key) =>
+      restricts(key, annotations) ||
+      CONTROLLERS.some(({ serviceAccessControl }) => serviceAccessControl?.test(key)),
+  );
 }
 
 function whyIgnored(key: string, exposure: Exposure, view: ClusterView): string | undefined {
@@ -52,7 +56,7 @@ function whyIgnored(key: string, exposure: Exposure, view: ClusterView): string 
   if (controller && !controller.accessControl?.test(key)) {
     return `${controller.name} does not read it; replace it with that controller's own setting, or remove it`;
   }
-  if (ingressNginx.accessControl?.test(key) && ingressNginx.readIngress?.(exposure.annotations).passthrough) {
+  if (ingressNginx.accessControl?.test(key) && isPassthrough(exposure.annotations)) {
     return 'with ssl-passthrough nginx sees no request; remove one of the two';
   }
   // An unknown controller may be a copy of a known one, installed under another name.

@@ -5,10 +5,11 @@ import { ENDPOINTS } from '../exposure/endpoints.ts';
 import { carrierAnnotations, type Exposure, isThrough, type OwnService } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import type { StringMap } from '../object/types.ts';
+import { meaningIn, rulesUnder } from './annotations.ts';
 import { inherited, lacksNodePorts, routedService, withOwnService } from './backend-service.ts';
 import { missingGlob } from './glob-paths.ts';
 import { adviceUnless, neededHop, protocolProblem } from './protocol.ts';
-import type { Provider } from './provider.ts';
+import type { BackendRole, IngressBackend, Provider } from './provider.ts';
 
 const PREFIX = 'alb.ingress.kubernetes.io/';
 const PROTOCOL = `${PREFIX}backend-protocol`;
@@ -26,18 +27,59 @@ const NATIVE_GRPC = JSON.stringify({
   httpHeaderConfig: { httpHeaderName: 'Content-Type', values: ['application/grpc'] },
 });
 
+const ANNOTATION_RULES = rulesUnder(
+  [PREFIX],
+  [
+    ['scheme', 'publicNetwork', /^internet-facing$/],
+    ['scheme', 'privateNetwork'],
+    ['group\\.name', 'sharedLoadBalancer'],
+    ['mutual-authentication', 'clientCertificates'],
+    ['auth-(idp-.*|scope|session-.*|on-unauthenticated-request)', 'authOption'],
+    [
+      'conditions\\..+',
+      'grpcCondition',
+      /^\[\{"field":"http-header","httpHeaderConfig":\{"httpHeaderName":"Content-Type","values":\["application\/grpc\*?"\]\}\}\]$/i,
+    ],
+    ['conditions\\..+', 'requestCondition'],
+    // A redirect that changes the scheme, and neither the host, the path nor the query.
+    [
+      'actions\\..+',
+      'httpsRedirect',
+      /^(?=.*"type":"redirect")(?=.*"protocol":"HTTPS")(?!.*"(host|path|query)":)/i,
+    ],
+    ['ssl-redirect', 'httpsRedirect'],
+    ['listen-ports', 'httpsOnly', /^(?!.*"HTTP")/],
+    ['backend-protocol(-version)?', 'backendProtocol'],
+    ['ssl-policy', 'tlsPolicy'],
+    ['certificate-arn', 'certificate'],
+    ['healthcheck-.*|success-codes|(un)?healthy-threshold-count', 'healthCheck'],
+    [
+      'target-(type|group-attributes)|listen-ports|group\\.order|load-balancer-(name|attributes)|tags|subnets|ip-address-type',
+      'loadBalancer',
+    ],
+  ],
+);
+
 export const aws: Provider = {
   name: 'aws',
   controllers: ['ingress.k8s.aws/alb', 'eks.amazonaws.com/alb'],
   classNames: ['alb'],
   accessControl:
-    /^alb\.ingress\.kubernetes\.io\/(inbound-cidrs|security-groups|security-group-prefix-lists|auth-type|mutual-authentication|waf(v2)?-acl-.*|conditions\..*)$/,
+    /^alb\.ingress\.kubernetes\.io\/(inbound-cidrs|security-groups|security-group-prefix-lists|auth-type|jwt-validation|mutual-authentication|waf(v2)?-acl-.*|conditions\..*)$/,
+  admitsEveryone(key, { [key]: value = '' }) {
+    if (key.startsWith(CONDITIONS)) return !value.includes('source-ip');
+    return key === `${PREFIX}mutual-authentication` && !value.includes('verify');
+  },
+  hasGlobPaths: true,
+  annotationRules: ANNOTATION_RULES,
+  annotationDefaults: { [`${PREFIX}scheme`]: 'internal' },
+  roleOf,
   serviceAnnotations: SERVICE_SETTINGS,
   readIngress: (annotations) => ({ endsTls: hasHttpsListener(annotations), port: listenerPort(annotations) }),
 
   decorate(asked, view) {
     if (!isThrough(asked, 'ingress')) return asked;
-    const exposure = reachable(asked, view);
+    const exposure = withReachableService(asked, view);
     const settings = settingsOf(exposure, view);
     const needed = Object.entries({
       ...targetGroupNeeds(exposure, view),
@@ -61,11 +103,22 @@ export const aws: Provider = {
   },
 };
 
+function roleOf({ annotations, service, serviceAnnotations }: IngressBackend): BackendRole | undefined {
+  const meaningOf = (key: string): unknown => meaningIn(ANNOTATION_RULES, key, annotations[key]);
+  if (meaningOf(`${PREFIX}actions.${service}`) === 'httpsRedirect') return 'httpsRedirect';
+  if (meaningOf(CONDITIONS + service) === 'grpcCondition') return 'grpcRequests';
+  return speaksHttp2({ ...annotations, ...serviceAnnotations }) ? 'grpc' : undefined;
+}
+
+function speaksHttp2(settings: StringMap): boolean {
+  return (settings[VERSION] ?? 'HTTP1') !== 'HTTP1';
+}
+
 function hasHttpsListener(annotations: StringMap): boolean {
   return annotations[LISTEN_PORTS]?.includes('HTTPS') ?? Boolean(annotations[CERTIFICATE]);
 }
 
-/** The best listener's: HTTPS before HTTP, and the usual port before another. */
+/** The port that users come to: HTTPS before HTTP, and the usual port before another. */
 function listenerPort(annotations: StringMap): number | undefined {
   const listener = hasHttpsListener(annotations) ? /"HTTPS"\s*:\s*(\d+)/g : /"HTTP"\s*:\s*(\d+)/g;
   const ports = [...(annotations[LISTEN_PORTS] ?? '').matchAll(listener)].map(([, port]) => Number(port));
@@ -87,9 +140,9 @@ function serviceType(settings: StringMap): OwnService['type'] {
 }
 
 /** Argo CD's own Service stays the backend, unless instance targets are asked for and it cannot be one. */
-function reachable(exposure: Exposure, view: ClusterView): Exposure {
+function withReachableService(exposure: Exposure, view: ClusterView): Exposure {
   const service = routedService(exposure, view);
-  const annotations = inherited(exposure, view, SERVICE_SETTINGS);
+  const annotations = inherited(exposure, 'backend', view, SERVICE_SETTINGS);
   const settings = { ...annotations, ...settingsOf(exposure, view) };
   const needsCopy = service.isOwn || (settings[TARGET_TYPE] === 'instance' && lacksNodePorts(service, view));
   return needsCopy
@@ -110,7 +163,7 @@ function targetGroupNeeds(exposure: Exposure, view: ClusterView): StringMap {
   };
 }
 
-/** The default check wants 200 at `/`. That of a gRPC target group fits Argo CD as it is. */
+/** The default check wants 200 at `/`, which a webhook server and a server with a root path do not give. */
 function healthCheck({ endpoint, backend }: Exposure): StringMap {
   if (ENDPOINTS[endpoint].component !== 'server') return { [HEALTH_CODES]: '404' };
   return backend.server.rootPath ? { [HEALTH_PATH]: `${backend.server.rootPath}/healthz` } : {};
@@ -129,7 +182,7 @@ function withGrpcTargetGroup(exposure: Exposure, view: ClusterView): Exposure {
   const { service } = ownServiceTarget(exposure, 'grpc');
   // The Ingress's protocol version and health check are for the UI, and would fail on this target group.
   const annotations = {
-    ...inherited(exposure, view, SERVICE_SETTINGS),
+    ...inherited(exposure, 'grpc', view, SERVICE_SETTINGS),
     ...exposure.ownServices.backend?.annotations,
     [VERSION]: 'GRPC',
     [HEALTH_PATH]: '/grpc.health.v1.Health/Check',
@@ -146,7 +199,7 @@ function withGrpcTargetGroup(exposure: Exposure, view: ClusterView): Exposure {
   };
 }
 
-/** Conditions go by the name of a Service, so those that guard Argo CD's must be repeated for a copy. */
+/** Conditions are keyed by the name of a Service, so those that guard Argo CD's must be repeated for a copy. */
 function movedConditions(exposure: Exposure): StringMap {
   const stated = exposure.annotations[CONDITIONS + exposure.backend.service];
   return stated ? { [CONDITIONS + mainTarget(exposure).service]: stated } : {};
@@ -161,7 +214,7 @@ function grpcConditions(exposure: Exposure): string {
 
 function wrongProtocol(exposure: Exposure, view: ClusterView): Problem | undefined {
   const settings = settingsOf(exposure, view);
-  const hop = { tls: settings[PROTOCOL] === 'HTTPS', http2: (settings[VERSION] ?? 'HTTP1') !== 'HTTP1' };
+  const hop = { tls: settings[PROTOCOL] === 'HTTPS', http2: speaksHttp2(settings) };
   const needed = neededHop(exposure);
   const cure =
     hop.tls === needed.tls

@@ -1,6 +1,6 @@
 // Several controllers take their settings from the Service that an Ingress leads to.
 import { SERVICE } from '../api/resources.ts';
-import { mainTarget, type ServiceRole } from '../exposure/child-names.ts';
+import { mainTarget, ownServiceTarget, type ServiceRole } from '../exposure/child-names.ts';
 import type { Exposure, OwnService } from '../exposure/model.ts';
 import { portsOf } from '../instance/backend.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
@@ -44,14 +44,19 @@ export function routedService(exposure: Exposure, view: ClusterView): RoutedServ
 
 /** Whether the Service is, or may be, one that a load balancer cannot reach through the nodes. */
 export function lacksNodePorts({ type, isSeen }: RoutedService, view: ClusterView): boolean {
-  // One that is deleted for a moment must not move the backend.
+  // A Service that is known to be absent may be back in a moment, so it is no reason to switch to a copy.
   return type === 'ClusterIP' && (isSeen || !view.knows(SERVICE));
 }
 
 /** The annotations of Argo CD's own Service that a copy must have too, since they may hold auth or a firewall. */
-export function inherited({ backend }: Exposure, view: ClusterView, keys: RegExp): StringMap {
-  const annotations = view.find(SERVICE, backend.service)?.metadata.annotations ?? {};
-  return Object.fromEntries(Object.entries(annotations).filter(([key]) => keys.test(key)));
+export function inherited(exposure: Exposure, role: ServiceRole, view: ClusterView, keys: RegExp): StringMap {
+  // The copy still reaches the pods while the original is deleted, so it keeps what it has until that is back.
+  const service =
+    view.find(SERVICE, exposure.backend.service) ??
+    view.find(SERVICE, ownServiceTarget(exposure, role).service);
+  return Object.fromEntries(
+    Object.entries(service?.metadata.annotations ?? {}).filter(([key]) => keys.test(key)),
+  );
 }
 
 /** Routes the endpoint to a Service of the exposure's own with these settings. The user's win over them. */

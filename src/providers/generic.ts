@@ -1,7 +1,8 @@
-// For a controller that has no provider. Nothing is added, and only what holds for any controller is judged.
+// For a controller that has no provider. Only what holds for any controller is checked.
 import { NGINX_BACKEND_PROTOCOL } from '../exposure/endpoints.ts';
 import { carrierAnnotations, isThrough } from '../exposure/model.ts';
-import { routedService } from './backend-service.ts';
+import { inherited, routedService } from './backend-service.ts';
+import { KONG_PLUGINS } from './other-controllers.ts';
 import { MAKE_INSECURE, neededHop, protocolProblem } from './protocol.ts';
 import type { Provider } from './provider.ts';
 
@@ -16,7 +17,21 @@ const ASKS_FOR_TLS = [
 export const generic: Provider = {
   name: 'none',
   controllers: [],
-  serviceAnnotations: /(server-ssl|secure-backends|konghq\.com\/protocol|upstream-protocol\.(tls|h2))$/,
+  serviceAnnotations:
+    /(server-ssl|secure-backends|konghq\.com\/(protocol|plugins)|upstream-protocol\.(tls|h2))$/,
+
+  // A copy of Argo CD's Service without its plugins would be a way round their auth.
+  decorate(exposure, view) {
+    const ownServices = { ...exposure.ownServices };
+    for (const role of ['backend', 'grpc'] as const) {
+      const own = ownServices[role];
+      if (!own) continue;
+      const plugins = inherited(exposure, role, view, KONG_PLUGINS);
+      ownServices[role] = { ...own, annotations: { ...plugins, ...own.annotations } };
+    }
+    return { ...exposure, ownServices };
+  },
+
   validate(exposure, view) {
     if (!isThrough(exposure, 'ingress')) return [];
     const needed = neededHop(exposure);

@@ -3,7 +3,9 @@ import { CLASS_ANNOTATION } from '../api/names.ts';
 import { type Problem, problemAt } from '../api/problem.ts';
 import { carrierAnnotations, type Exposure, isThrough } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
+import { textAt, valueAt } from '../object/path.ts';
 import type { StringMap } from '../object/types.ts';
+import { rulesUnder } from './annotations.ts';
 import {
   inherited,
   lacksNodePorts,
@@ -19,14 +21,40 @@ const CLASSES = ['gce', 'gce-internal', 'gce-regional-external'];
 const CERTIFICATES = ['networking.gke.io/managed-certificates', 'ingress.gcp.kubernetes.io/pre-shared-cert'];
 const NEG = 'cloud.google.com/neg';
 const APP_PROTOCOLS = 'cloud.google.com/app-protocols';
+const BACKEND_CONFIG = /^(beta\.)?cloud\.google\.com\/backend-config$/;
 const BACKEND_SETTINGS =
   /^((beta\.)?cloud\.google\.com|service\.alpha\.kubernetes\.io)\/(backend-config|app-protocols)$/;
+
+const ANNOTATION_RULES = [
+  ...rulesUnder(
+    ['kubernetes.io/'],
+    [
+      ['ingress\\.class', 'privateNetwork', /^gce-internal$/],
+      ['ingress\\.(global|regional)-static-ip-name', 'loadBalancer'],
+    ],
+  ),
+  ...rulesUnder(
+    ['networking.gke.io/', 'ingress.gcp.kubernetes.io/', 'ingress.kubernetes.io/'],
+    [
+      ['managed-certificates|pre-shared-cert', 'certificate'],
+      ['v1beta1\\.FrontendConfig', 'tlsPolicy'],
+      [
+        'backends|(https-)?(forwarding-rule|target-proxy)|(redirect-)?url-map|ssl-cert|static-ip',
+        'controllerState',
+      ],
+    ],
+  ),
+];
 
 export const gke: Provider = {
   name: 'gke',
   controllers: ['k8s.io/ingress-gce'],
   classNames: CLASSES,
   ignoresIngressClasses: true,
+  // A BackendConfig may turn on IAP or Cloud Armor.
+  serviceAccessControl: BACKEND_CONFIG,
+  hasGlobPaths: true,
+  annotationRules: ANNOTATION_RULES,
   serviceAnnotations: new RegExp(`^${NEG}$|${BACKEND_SETTINGS.source}`),
   readIngress: (annotations) => ({ endsTls: hasGoogleCertificate(annotations) }),
 
@@ -37,7 +65,7 @@ export const gke: Provider = {
     const needsNeg = lacksNodePorts(service, view) && !hasNeg(service);
     if (!needsNeg && !service.isOwn) return exposure;
     const annotations = {
-      ...inherited(exposure, view, BACKEND_SETTINGS),
+      ...backendSettings(exposure, view),
       ...(needsNeg && { [NEG]: '{"ingress":true}' }),
     };
     return withOwnService(exposure, 'backend', { annotations });
@@ -60,7 +88,28 @@ function hasGoogleCertificate(annotations: StringMap): boolean {
 }
 
 function hasNeg({ annotations }: RoutedService): boolean {
-  return /"ingress"\s*:\s*true/.test(annotations[NEG] ?? '');
+  return valueAt(jsonIn(annotations[NEG]), ['ingress']) === true;
+}
+
+/** A BackendConfig may be given for one port by its name or number, and the copy's port can have others. */
+function backendSettings(exposure: Exposure, view: ClusterView): StringMap {
+  const { portName = '', port } = exposure.backend;
+  const settings = inherited(exposure, 'backend', view, BACKEND_SETTINGS);
+  for (const [key, value] of Object.entries(settings)) {
+    const configs = BACKEND_CONFIG.test(key) ? jsonIn(value) : undefined;
+    const forPort = textAt(configs, ['ports', portName]) ?? textAt(configs, ['ports', String(port)]);
+    if (forPort) settings[key] = JSON.stringify({ default: forPort });
+  }
+  return settings;
+}
+
+/** Nothing, for a malformed annotation. GKE reports that itself. */
+function jsonIn(annotation = ''): unknown {
+  try {
+    return JSON.parse(annotation);
+  } catch {
+    return undefined;
+  }
 }
 
 function withClassAnnotation(exposure: Exposure & Exposure<'ingress'>): Exposure {
@@ -82,13 +131,10 @@ function ignoredClass(exposure: Exposure & Exposure<'ingress'>): Problem | undef
 
 function wrongProtocol(exposure: Exposure, view: ClusterView): Problem | undefined {
   const { annotations, portName, name, isSeen } = routedService(exposure, view);
-  const protocols =
-    annotations[APP_PROTOCOLS] ?? annotations['service.alpha.kubernetes.io/app-protocols'] ?? '';
-  const protocol = [...protocols.matchAll(/"([^"]*)"\s*:\s*"(HTTPS|HTTP2)"/g)].find(
-    ([, port]) => port === (portName ?? ''),
-  )?.[2];
-  const hop = { tls: protocol !== undefined, http2: protocol === 'HTTP2' };
-  const forHttp = protocol ? `correct ${APP_PROTOCOLS} on Service ${name}` : MAKE_INSECURE;
+  const protocols = annotations[APP_PROTOCOLS] ?? annotations['service.alpha.kubernetes.io/app-protocols'];
+  const protocol = textAt(jsonIn(protocols), [portName ?? '']);
+  const hop = { tls: protocol === 'HTTPS' || protocol === 'HTTP2', http2: protocol === 'HTTP2' };
+  const forHttp = hop.tls ? `correct ${APP_PROTOCOLS} on Service ${name}` : MAKE_INSECURE;
   const cure = exposure.endpoint === 'grpc' ? `use "argocd --grpc-web" on the UI's host` : forHttp;
   return adviceUnless(isSeen, protocolProblem(exposure, hop, exposure.fields.backend, cure));
 }

@@ -8,6 +8,7 @@ import { hasCertificate, literalPrefix } from '../exposure/urls.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { type Path, textAt } from '../object/path.ts';
 import { isControlledBy } from '../object/types.ts';
+import { rulesUnder } from './annotations.ts';
 import { routedService, withOwnService } from './backend-service.ts';
 import { isTlsModeKnown, MAKE_INSECURE, neededHop, PREFERS_HTTP1, protocolProblem } from './protocol.ts';
 import type { Provider } from './provider.ts';
@@ -28,9 +29,18 @@ export const openshift: Provider = {
   classNames: ['openshift-default'],
   servesClassless: true,
   accessControl: /^haproxy\.router\.openshift\.io\/ip_(allow|white)list$/,
+  annotationRules: rulesUnder(
+    ['route.openshift.io/', 'haproxy.router.openshift.io/'],
+    [
+      ['termination', 'passthrough', /^passthrough$/],
+      ['termination', 'backendProtocol'],
+      ['destination-ca-certificate-secret', 'backendCertificate'],
+      ['timeout(-tunnel)?', 'idleTimeout'],
+      ['hsts_header', 'responseHeaders'],
+    ],
+  ),
   serviceAnnotations: SERVING_CERTIFICATE,
   readIngress: ({ [TERMINATION]: termination, [REWRITE]: target }) => ({
-    passthrough: termination === 'passthrough',
     endsTls: termination === 'edge' || termination === 'reencrypt',
     rewrite: target ? { annotation: REWRITE, to: literalPrefix(target) } : undefined,
   }),
@@ -51,7 +61,7 @@ export const openshift: Provider = {
     const routerProblem = isTlsModeKnown(exposure)
       ? (wrongTermination(exposure) ?? grpcProblem(exposure, view) ?? untrustedServer(exposure, view))
       : undefined;
-    return [isThrough(exposure, 'ingress') ? unconverted(exposure) : undefined, routerProblem];
+    return [isThrough(exposure, 'ingress') ? conversionProblem(exposure) : undefined, routerProblem];
   },
 };
 
@@ -92,7 +102,8 @@ function entryFor(tls: TlsEntries, host: string): NonNullable<TlsEntries>[number
   return tls?.find(({ hosts }) => hosts?.includes(host));
 }
 
-function unconverted(exposure: IngressExposure): Problem | undefined {
+/** Why the converter would make no Route of the Ingress. */
+function conversionProblem(exposure: IngressExposure): Problem | undefined {
   const { carrier, hosts, path, fields, isUpstreams } = exposure;
   if (carrier.pathType === 'Exact' || (!carrier.pathType && ENDPOINTS[exposure.endpoint].isWebhook)) {
     const cause = 'OpenShift makes no Route for an Exact path; set it to Prefix';
@@ -132,7 +143,7 @@ function tlsProblem(exposure: IngressExposure, host: string): Problem | undefine
 function wrongTermination(exposure: Exposure): Problem | undefined {
   const { field, name } = terminationSetting(exposure);
   const hop = { ...neededHop(exposure), tls: ['reencrypt', 'passthrough'].includes(terminationIn(exposure)) };
-  // The gRPC cure is another, and `grpcProblem` gives it.
+  // gRPC needs a different cure, which `grpcProblem` gives.
   if (hop.http2 && !hop.tls) return undefined;
   return protocolProblem(
     exposure,

@@ -3,7 +3,8 @@ import { type Problem, problemAt } from '../api/problem.ts';
 import type { Exposure } from '../exposure/model.ts';
 import type { Path } from '../object/path.ts';
 
-export const MAKE_INSECURE = 'run the server with --insecure (spec.server.insecure: true in an ArgoCD)';
+export const MAKE_INSECURE =
+  'run the server with --insecure (spec.server.insecure: true in an ArgoCD, or else server.insecure: "true" in argocd-cmd-params-cm)';
 
 /** argocd-server lists http/1.1 ahead of h2 in ALPN, and serves native gRPC over HTTP/2 alone. */
 export const PREFERS_HTTP1 =
@@ -58,7 +59,7 @@ export function isTlsModeKnown({ isUpstreams, backend }: Exposure): boolean {
   return !isUpstreams || backend.server.insecure !== undefined;
 }
 
-/** For a problem that a setting on the Service would cure, where that Service may not be in sight. */
+/** Turns a problem into advice where something that cannot be seen, such as the Service, may cure it. */
 export function adviceUnless(isCertain: boolean, problem: Problem | undefined): Problem | undefined {
   return problem && !isCertain ? { ...problem, isAdvisory: true } : problem;
 }

@@ -1,14 +1,14 @@
+import type { V1ServicePort } from '@kubernetes/client-node';
 import type { ProviderName } from '../api/argocd-exposure.ts';
 import type { Problem } from '../api/problem.ts';
 import type { Listener } from '../exposure/listeners.ts';
 import type { Exposure } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import type { StringMap } from '../object/types.ts';
+import type { AnnotationRule } from './annotations.ts';
 
 /** What an Ingress's annotations ask of its controller, since an Ingress has no fields for these. */
 export interface IngressBehaviour {
-  /** TLS is not ended at the edge, so paths and access control are not applied. */
-  passthrough?: boolean;
   /** The edge serves HTTPS even with no `spec.tls`. */
   endsTls?: boolean;
   /** The port that the edge is told to listen on. */
@@ -16,6 +16,24 @@ export interface IngressBehaviour {
   /** The matched prefix is replaced by `to`, a path as `literalPrefix` gives it. `to` is unset if that cannot be seen. */
   rewrite?: { annotation: string; to?: string };
 }
+
+/** One backend of an existing Ingress. */
+export interface IngressBackend {
+  /** The Ingress's. */
+  annotations: StringMap;
+  service: string;
+  serviceAnnotations: StringMap;
+  port: V1ServicePort | undefined;
+}
+
+/** How a controller uses a backend, where that is not for ordinary HTTP. */
+export type BackendRole =
+  /** It speaks gRPC to the backend, whatever the request is. */
+  | 'grpc'
+  /** It sends native gRPC there, and other requests to the next backend of the path. */
+  | 'grpcRequests'
+  /** The backend is no Service, but the name of a redirect to HTTPS. */
+  | 'httpsRedirect';
 
 /** An ingress controller or a gateway that can be told from others. */
 export interface Controller {
@@ -30,6 +48,22 @@ export interface Controller {
   ignoresIngressClasses?: boolean;
   /** Matches the keys of its annotations that restrict who may reach Argo CD. */
   accessControl?: RegExp;
+  /** Whether the annotations make one of `accessControl` let everyone in, in a way particular to this controller. */
+  admitsEveryone?(key: string, annotations: StringMap): boolean;
+  /** Matches the keys of the annotations on a Service that may restrict access to it. */
+  serviceAccessControl?: RegExp;
+  /** It reads an `ImplementationSpecific` path as a glob, which without a `*` is an exact match. */
+  hasGlobPaths?: boolean;
+  annotationRules?: AnnotationRule[];
+
+  // The rest is only for `migrate`, which reads Ingresses that others wrote.
+  /** What it assumes for an annotation that is absent, where that restricts access. */
+  annotationDefaults?: StringMap;
+  /** Matches the keys of the annotations that it applies to every Ingress of a host, whichever one has them. */
+  hostWide?: RegExp;
+  /** It adds HSTS to HTTPS responses unless told not to. */
+  sendsHsts?: boolean;
+  roleOf?(backend: IngressBackend): BackendRole | undefined;
 }
 
 /** What one controller needs, and what it cannot do. */

@@ -5,6 +5,7 @@ import { carrierAnnotations, type Exposure } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { textAt } from '../object/path.ts';
 import type { KubeObject, StringMap } from '../object/types.ts';
+import { meaningIn } from './annotations.ts';
 import { aws } from './aws.ts';
 import { generic } from './generic.ts';
 import { gke } from './gke.ts';
@@ -14,7 +15,7 @@ import { OTHER_CONTROLLERS } from './other-controllers.ts';
 import type { Controller, IngressBehaviour, Provider } from './provider.ts';
 import { traefik } from './traefik.ts';
 
-/** Where two read the same thing from an Ingress the later counts, so Traefik's unreadable rewrite is first. */
+/** In `readIngress` a later provider wins. Traefik is first, since it can only say that a Middleware may rewrite. */
 export const PROVIDERS: Provider[] = [traefik, ingressNginx, openshift, aws, gke];
 
 export const CONTROLLERS: Controller[] = [...PROVIDERS, ...OTHER_CONTROLLERS];
@@ -24,7 +25,7 @@ export function providerOf(exposure: Exposure, view: ClusterView): Provider {
   return providerNamed(exposure.provider ?? controllerOf(exposure, view)?.name);
 }
 
-/** The provider that judges an exposure. `provider` changes what is written, and not what will serve it. */
+/** The provider that validates an exposure. `spec.provider` changes what is written, not which controller serves it. */
 export function judgeOf(exposure: Exposure, view: ClusterView): Provider {
   return providerNamed(controllerOf(exposure, view)?.name);
 }
@@ -78,17 +79,28 @@ export function defaultIngressClasses(view: ClusterView): string[] {
     .map(({ metadata }) => metadata.name);
 }
 
-/** What the annotations ask of whichever controller reads them. */
-export function readIngress(annotations: StringMap = {}): IngressBehaviour {
+export const ANNOTATION_RULES = CONTROLLERS.flatMap(({ annotationRules = [] }) => annotationRules);
+
+const PASSTHROUGH_RULES = ANNOTATION_RULES.filter(({ meaning }) => meaning === 'passthrough');
+
+/** What the annotations ask of whichever controller reads them. With `passthrough`, paths are not applied. */
+export function readIngress(annotations: StringMap = {}): IngressBehaviour & { passthrough?: boolean } {
+  const passthrough = Object.entries(annotations).some(([key, value]) =>
+    meaningIn(PASSTHROUGH_RULES, key, value),
+  );
   const findings = PROVIDERS.flatMap((provider) => Object.entries(provider.readIngress?.(annotations) ?? {}));
-  return Object.fromEntries(findings.filter(([, value]) => value));
+  return {
+    ...Object.fromEntries(findings.filter(([, value]) => value)),
+    ...(passthrough && { passthrough }),
+  };
 }
 
 export function isServiceAnnotationRead(key: string): boolean {
   return [generic, ...PROVIDERS].some(({ serviceAnnotations }) => serviceAnnotations?.test(key));
 }
 
-function controllerOfIngress(
+/** `stated` is the user's `spec.provider`, which counts where the class does not tell. */
+export function controllerOfIngress(
   className: string | undefined,
   view: ClusterView,
   stated?: Controller,

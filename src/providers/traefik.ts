@@ -1,6 +1,7 @@
 import { type Problem, problemAt } from '../api/problem.ts';
 import { type Exposure, isThrough } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
+import { rulesUnder } from './annotations.ts';
 import { inherited, type RoutedService, routedService, withOwnService } from './backend-service.ts';
 import { adviceUnless, isTlsModeKnown, MAKE_INSECURE, PREFERS_HTTP1, protocolProblem } from './protocol.ts';
 import type { Provider } from './provider.ts';
@@ -10,6 +11,7 @@ const MIDDLEWARES = `${PREFIX}router.middlewares`;
 const SCHEME = `${PREFIX}service.serversscheme`;
 const TRANSPORT = `${PREFIX}service.serverstransport`;
 const SERVICE_SETTINGS = /^traefik\.ingress\.kubernetes\.io\/service\./;
+const USE_ANOTHER_PORT = 'Traefik takes port 443 and any named https for TLS, so use another port';
 
 /** The Helm chart's listeners have the ports of the container, behind a Service with the usual ones. */
 const CHART_PORTS: Record<string, number> = { 'web:8000': 80, 'websecure:8443': 443 };
@@ -20,6 +22,20 @@ export const traefik: Provider = {
   classNames: ['traefik'],
   // A Middleware may be an allow-list or auth, and a TLSOption may ask for client certificates.
   accessControl: /^traefik\.ingress\.kubernetes\.io\/router\.(middlewares|tls\.options)$/,
+  serviceAccessControl: /^traefik\.ingress\.kubernetes\.io\/service\.middlewares$/,
+  annotationRules: rulesUnder(
+    [`${PREFIX}router.`],
+    [
+      // These are the names in the Helm chart. Any other entry point may be on a private network.
+      ['entrypoints', 'httpsOnly', /^websecure$/],
+      ['entrypoints', 'entryPoints', /^(web|web,websecure|websecure,web)$/],
+      ['entrypoints', 'privateNetwork'],
+      ['tls\\.options', 'clientCertificates'],
+      ['tls(\\.(certresolver|domains\\..*))?', 'certificate'],
+      ['priority|observability\\..*', 'tuning'],
+    ],
+  ),
+  roleOf: ({ serviceAnnotations }) => (serviceAnnotations[SCHEME] === 'h2c' ? 'grpc' : undefined),
   serviceAnnotations: SERVICE_SETTINGS,
   readIngress: (annotations) => ({
     endsTls:
@@ -30,12 +46,15 @@ export const traefik: Provider = {
 
   decorate(exposure, view) {
     if (!isThrough(exposure, 'ingress')) return exposure;
-    const annotations = inherited(exposure, view, SERVICE_SETTINGS);
     const service = routedService(exposure, view);
     if (exposure.endpoint === 'grpc' && !exposure.backend.tls && schemeOf(service) !== 'h2c') {
-      return withOwnService(exposure, 'grpc', { annotations: { ...annotations, [SCHEME]: 'h2c' } });
+      const annotations = { ...inherited(exposure, 'grpc', view, SERVICE_SETTINGS), [SCHEME]: 'h2c' };
+      return withOwnService(exposure, 'grpc', { annotations });
     }
-    return service.isOwn ? withOwnService(exposure, 'backend', { annotations }) : exposure;
+    if (!service.isOwn) return exposure;
+    return withOwnService(exposure, 'backend', {
+      annotations: inherited(exposure, 'backend', view, SERVICE_SETTINGS),
+    });
   },
 
   validate(exposure, view) {
@@ -62,12 +81,15 @@ function ingressProblem(exposure: Exposure, view: ClusterView): Problem | undefi
   const scheme = schemeOf(service);
   const hop = { tls: scheme === 'https', http2: scheme === 'h2c' };
   const problem = protocolProblem(exposure, hop, fields.backend, schemeCure(exposure, service));
-  if (problem ?? (!hop.tls || TRANSPORT in service.annotations)) return adviceUnless(service.isSeen, problem);
+  return adviceUnless(service.isSeen, problem ?? (hop.tls ? untrustedServer(exposure, service) : undefined));
+}
 
+function untrustedServer(exposure: Exposure, service: RoutedService): Problem | undefined {
+  if (TRANSPORT in service.annotations) return undefined;
   const cause = "the server has TLS on, and Traefik checks its certificate against the pod's IP address";
   const where = exposure.isUpstreams ? `on Service ${service.name}` : 'in spec.backendService.annotations';
   const cure = `${MAKE_INSECURE}, or name a ServersTransport with ${TRANSPORT} ${where} (default@internal if Traefik's own settings trust the server)`;
-  return adviceUnless(service.isSeen, problemAt(fields.backend, 'CertificateUnusable', `${cause}; ${cure}`));
+  return problemAt(exposure.fields.backend, 'CertificateUnusable', `${cause}; ${cure}`);
 }
 
 function schemeCure({ isUpstreams, endpoint, backend }: Exposure, service: RoutedService): string {
@@ -77,7 +99,7 @@ function schemeCure({ isUpstreams, endpoint, backend }: Exposure, service: Route
   if (SCHEME in service.annotations) return `remove ${SCHEME} from Service ${service.name}`;
   if (endpoint === 'grpc') return `lead to a Service that has ${SCHEME}: h2c`;
   if (backend.tls) return MAKE_INSECURE;
-  return 'Traefik takes port 443 and any named https for TLS, so use another port';
+  return USE_ANOTHER_PORT;
 }
 
 function gatewayProblem(exposure: Exposure, view: ClusterView): Problem | undefined {
@@ -85,8 +107,7 @@ function gatewayProblem(exposure: Exposure, view: ClusterView): Problem | undefi
   const service = routedService(exposure, view);
   if (exposure.backend.tls || service.appProtocol) return undefined;
   const hop = { tls: looksLikeTls(service), http2: false };
-  const cure = 'Traefik takes port 443 and any named https for TLS, so use another port';
-  return protocolProblem(exposure, hop, exposure.fields.backend, cure);
+  return protocolProblem(exposure, hop, exposure.fields.backend, USE_ANOTHER_PORT);
 }
 
 function grpcOverTls({ carrier, fields }: Exposure): Problem {

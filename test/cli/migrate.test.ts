@@ -15,7 +15,7 @@ const migrate = (objects, ...flags) =>
   cli(['migrate', '-f', '-', '--gateway', 'infra/edge', ...flags], { input: asYaml(objects) });
 
 describe('migrate, with no cluster', () => {
-  test.concurrent('prints exposures that render takes, under their account', async () => {
+  test.concurrent('prints exposures that render takes, under their notes', async () => {
     const { code, stdout } = await migrate([
       oldIngress({ annotations: nginx({ 'ssl-redirect': 'true' }) }),
       ...INSTALL,
@@ -39,6 +39,7 @@ describe('migrate, with no cluster', () => {
       stdout: '',
       stderr: expect.stringContaining('--drop configuration-snippet'),
     });
+    expect(refused.stderr).not.toContain('Left to you');
     const dropped = await migrate(objects, '--drop', 'configuration-snippet');
     expect(dropped.code).toBe(0);
     expect(JSON.stringify([refused, dropped])).not.toContain('hunter2');
@@ -91,7 +92,7 @@ describe('migrate, with no cluster', () => {
     ],
     ['a name with a space', [oldIngress({ name: 'a b' })], [], 'metadata.name'],
     ['two namespaces', [oldIngress(), oldIngress({ namespace: 'b' })], [], 'choose one with -n'],
-    ['an absent Ingress', [oldIngress()], ['--ingress=b'], 'there is no Ingress "b"'],
+    ['an absent Ingress', [oldIngress()], ['--ingress=b'], 'there is no Ingress "b", only argocd-server'],
     ['a bad filter', [oldIngress()], ['--filter=office'], 'must be ANNOTATION=Kind.group/name'],
     ['a bad Gateway', [oldIngress()], ['--gateway=a/b/c'], 'must be NAMESPACE/NAME'],
   ])('%s is an error', async (_name, objects, flags, message) => {

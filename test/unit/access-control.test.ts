@@ -43,6 +43,7 @@ test.each([
   [{ 'traefik.ingress.kubernetes.io/router.middlewares': 'ns-office@kubernetescrd' }, ['tr', 'unknown']],
   [{ 'haproxy.router.openshift.io/ip_allowlist': '10.0.0.0/8' }, ['route', 'os', 'unknown']],
   [alb('inbound-cidrs', '10.0.0.0/8'), ['lb', 'unknown']],
+  [alb('jwt-validation', '{}'), ['lb', 'unknown']],
   [alb('conditions.argocd-server', '[{"field":"source-ip"}]'), ['lb', 'unknown']],
   [{ 'haproxy.org/allow-list': '10.0.0.0/8' }, ['ha', 'unknown']],
 ])('%j is allowed only on %j, with or without a provider', (annotations, expected) => {

@@ -84,12 +84,22 @@ const ALB_GRPC = {
   'alb.ingress.kubernetes.io/conditions.argocd-server-grpc':
     '[{"field":"http-header","httpHeaderConfig":{"httpHeaderName": "Content-Type", "values":["application/grpc"]}}]\n',
 };
-const albIngress = (annotations = {}) =>
+const alb = (annotations) =>
+  Object.fromEntries(
+    Object.entries(annotations).map(([key, value]) => [`alb.ingress.kubernetes.io/${key}`, value]),
+  );
+const PUBLIC = alb({ scheme: 'internet-facing' });
+const serviceWith = (annotations, name = 'argocd-server') => ({
+  ...INSECURE[0],
+  metadata: { ...INSECURE[0].metadata, name, annotations },
+});
+const rule = (host, path = '/') => ({ host, http: { paths: [pathTo(path, { port: 80 })] } });
+const albIngress = (annotations = {}, path = '/') =>
   annotated(
-    { ...ALB_GRPC, ...annotations },
+    { ...PUBLIC, ...ALB_GRPC, ...annotations },
     {
       className: 'alb',
-      paths: [pathTo('/', { service: 'argocd-server-grpc', port: 80 }), pathTo('/', { port: 80 })],
+      paths: [pathTo(path, { service: 'argocd-server-grpc', port: 80 }), pathTo(path, { port: 80 })],
     },
   );
 const SUBPATH = { paths: [pathTo('/cd(/|$)(.*)', { pathType: 'ImplementationSpecific' })] };
@@ -211,7 +221,6 @@ describe("Argo CD's recipes", () => {
 });
 
 describe("the Helm chart's Ingresses", () => {
-  const rule = (host, path = '/') => ({ host, http: { paths: [pathTo(path, { port: 80 })] } });
   const appset = oldIngress({
     name: 'appset',
     tls: false,
@@ -244,11 +253,70 @@ describe("the Helm chart's Ingresses", () => {
       ],
     ],
     ['gRPC, with no annotation', grpcIngress({ name: 'argocd-server-grpc' }), {}, [CLI]],
+    ['aws', albIngress(), {}, [{ ...UI, grpc: true }]],
     [
-      'aws',
-      albIngress({ 'alb.ingress.kubernetes.io/scheme': 'internet-facing' }),
+      'aws, under a root path',
+      albIngress({}, '/cd'),
+      { objects: server('--insecure', '--rootpath=/cd') },
+      [{ ...UI, path: '/cd' }],
+    ],
+    [
+      'aws, with a redirect as an extra path',
+      annotated(
+        {
+          ...PUBLIC,
+          ...alb({
+            'actions.to-https':
+              '{"Type": "redirect", "RedirectConfig": {"Protocol": "HTTPS", "Port": "443"}}',
+          }),
+        },
+        {
+          className: 'alb',
+          tls: false,
+          paths: [pathTo('/', { service: 'to-https', port: 'use-annotation' }), pathTo('/')],
+        },
+      ),
       {},
-      [{ ...UI, grpc: true }],
+      [UI],
+    ],
+    [
+      'gRPC on an ALB, as HTTP2',
+      grpcIngress({
+        className: 'alb',
+        annotations: { ...PUBLIC, ...alb({ 'backend-protocol-version': 'HTTP2' }) },
+      }),
+      {},
+      [CLI],
+    ],
+    [
+      "gRPC on one of the UI's hosts",
+      [
+        oldIngress({ spec: { rules: [rule('cd.example.com'), rule('b.example.com')] } }),
+        grpcIngress({ name: 'argocd-server-grpc', host: 'cd.example.com' }),
+      ],
+      {},
+      [
+        { ...UI, grpc: true },
+        { ...UI, hosts: ['b.example.com'] },
+      ],
+    ],
+    [
+      'passthrough to a root path',
+      annotated(nginx({ 'ssl-passthrough': 'true' }), { paths: [pathTo('/cd')] }),
+      { objects: server('--rootpath=/cd') },
+      [{ ...UI, gateway: PASSED }],
+    ],
+    [
+      "Cilium's passthrough",
+      annotated({ 'ingress.cilium.io/tls-passthrough': 'enabled' }, { className: 'cilium' }),
+      { objects: TLS },
+      [{ ...UI, gateway: PASSED }],
+    ],
+    [
+      "a Service with another controller's setting for gRPC",
+      oldIngress(TO_HTTPS),
+      { objects: [...INSECURE, serviceWith({ 'projectcontour.io/upstream-protocol.h2c': '443' })] },
+      [UI],
     ],
     [
       'gke',
@@ -267,6 +335,20 @@ describe("the Helm chart's Ingresses", () => {
       [UI, { ...UI, service: { name: APPSET.metadata.name }, endpoint: 'applicationSetWebhook' }],
     ],
   ])('%s', (_name, ingresses, options, expected) => expectSpecs(run(ingresses, options), expected));
+
+  test("passthrough would cut the ApplicationSet's webhook off the server's host", () => {
+    const migration = run([oldIngress(), appset], { objects: [...TLS, APPSET], passthrough: true });
+    expectStop(migration, 'blocked', 'cd.example.com: passthrough sends all of this host');
+  });
+
+  test('aws, to a server with TLS on, names the flag that gives up native gRPC', () => {
+    const options = { objects: TLS, backendHostname: 'argocd-server', backendCa: 'ca' };
+    const drop = ['conditions.argocd-server-grpc'];
+    expectStop(run(albIngress(), options), 'blocked', `--drop ${drop[0]}`);
+    expect(run(albIngress(), { ...options, drop }).specs).toEqual([
+      expect.not.objectContaining({ grpc: true }),
+    ]);
+  });
 });
 
 describe('an ArgoCD', () => {
@@ -294,6 +376,15 @@ describe('an ArgoCD', () => {
     const objects = [argocd(NS, { server: { env } }), serverService(NS)];
     const service = { name: 'argocd-server', tls: false };
     expectSpecs(run(oldIngress(owned), { objects, serverMode: 'insecure' }), [{ ...UI, service }]);
+  });
+
+  test("gives way to its Service, where the Ingress leads to a sidecar's port", () => {
+    const service = serverService(NS);
+    service.spec.ports.push({ name: 'proxy', port: 4180 });
+    const ingress = oldIngress({ ...owned, paths: [pathTo('/', { port: 'proxy' })] });
+    expectSpecs(run(ingress, { objects: [parent, service, INSECURE[1]] }), [
+      { ...UI, service: { name: 'argocd-server', port: 4180 } },
+    ]);
   });
 
   test('that cannot be seen is asked about', () => {
@@ -324,6 +415,12 @@ describe('a restriction', () => {
       }),
     ),
     ['alb.ingress.kubernetes.io/scheme', 'internal'],
+    ['alb.ingress.kubernetes.io/group.name', 'shared'],
+    ['kubernetes.io/ingress.class', 'gce-internal'],
+    [
+      'alb.ingress.kubernetes.io/actions.away',
+      '{"type":"redirect","redirectConfig":{"protocol":"HTTPS","host":"x"}}',
+    ],
     ['alb.ingress.kubernetes.io/inbound-cidrs', '10.0.0.0/8'],
     ['alb.ingress.kubernetes.io/conditions.argocd-server', '[{"field":"http-header"}]'],
     ['traefik.ingress.kubernetes.io/router.middlewares', 'argocd-office@kubernetescrd'],
@@ -379,13 +476,14 @@ describe('a restriction', () => {
   });
 
   test.each([
+    ['on the Service, for GKE', serviceWith({ 'cloud.google.com/backend-config': '{}' }), 'backend-config'],
+    ['on the Service, for an ALB', serviceWith(alb({ 'auth-type': 'oidc' })), 'auth-type'],
+    ['on the Service, for HAProxy', serviceWith({ 'haproxy-ingress.github.io/auth-url': 'x' }), 'auth-url'],
+    ['on the Service, for Kong', serviceWith({ 'konghq.com/plugins': 'login' }), 'plugins'],
     [
-      'on the Service',
-      {
-        ...INSECURE[0],
-        metadata: { ...INSECURE[0].metadata, annotations: { 'cloud.google.com/backend-config': '{}' } },
-      },
-      'backend-config',
+      'on a path for every host',
+      oldIngress({ name: 'b', host: '', paths: [pathTo('/terminal')] }),
+      '/terminal',
     ],
     [
       'on a path of another Ingress',
@@ -404,6 +502,61 @@ describe('a restriction', () => {
     const objects = [...INSECURE, object];
     expectStop(run(oldIngress(), { objects }), 'blocked', `--drop ${name}`);
     expectSpecs(run(oldIngress(), { objects, drop: [name] }), [UI]);
+  });
+
+  test.each(['alb', 'not-seen', undefined])(
+    'by default blocks: an ALB of the class %s is internal',
+    (ingressClassName) => {
+      const ingress = annotated(alb({ 'target-type': 'ip' }), { spec: { ingressClassName } });
+      expectStop(run(ingress), 'blocked', '--drop scheme');
+      expectSpecs(run(ingress, { drop: ['scheme'] }), [UI]);
+    },
+  );
+
+  test("on an ALB's second Service blocks, and so does a second Service that is not Argo CD's", () => {
+    const beside = (service) => run(albIngress(), { objects: [...INSECURE, service] });
+    expectStop(
+      beside(serviceWith(alb({ 'auth-type': 'oidc' }), 'argocd-server-grpc')),
+      'blocked',
+      '--drop auth-type',
+    );
+    expectStop(
+      beside({ ...ref('Service', NS, 'argocd-server-grpc'), spec: { selector: { app: 'proxy' } } }),
+      'blocked',
+      '--drop cd.example.com/',
+    );
+  });
+
+  test.each(['', '*.example.com'])('under the host %j blocks the host that is named for it', (host) => {
+    const denied = pathTo('/terminal', { service: 'deny' });
+    const options = { hosts: ['cd.example.com'] };
+    expectStop(run(oldIngress({ host, paths: [pathTo('/'), denied] }), options), 'blocked', '/terminal');
+    const objects = [...INSECURE, oldIngress({ name: 'b', host, paths: [denied] })];
+    expectStop(run(oldIngress({ host }), { ...options, objects }), 'blocked', '/terminal of Ingress b');
+  });
+
+  test('is not suspected in a catch-all that the host already wins over', () => {
+    const catchAll = annotated(nginx({ 'server-snippet': 'x' }), {
+      name: 'b',
+      host: '',
+      paths: [pathTo('/', { service: 'shop' })],
+    });
+    expectSpecs(run(oldIngress(), { objects: [...INSECURE, catchAll] }), [UI]);
+  });
+
+  test('on the whole host blocks, even if the Ingress has the same annotation turned off', () => {
+    const other = annotated(nginx({ 'server-snippet': 'x' }), {
+      name: 'b',
+      spec: { rules: [{ host: 'cd.example.com' }] },
+    });
+    const ingress = annotated(nginx({ 'server-snippet': '' }));
+    expectStop(run(ingress, { objects: [...INSECURE, other] }), 'blocked', 'on Ingress b');
+  });
+
+  test('on a pattern that is left out says that another exposure would take its requests', () => {
+    const paths = [pathTo('/api/v1/(session|account)', { pathType: 'ImplementationSpecific' })];
+    const { stops } = run([oldIngress(), oldIngress({ name: 'b', paths })]);
+    expect(stops.map(({ text }) => text)).toContainEqual(expect.stringContaining('would take its requests'));
   });
 
   test('by class blocks', () => {
@@ -450,9 +603,15 @@ describe('paths', () => {
     ['an exact root', withPaths(exact('/')), '--drop pathType'],
     [
       "an ALB's root with no wildcard",
-      oldIngress({ className: 'alb', paths: [pattern('/')] }),
+      annotated(PUBLIC, { className: 'alb', paths: [pattern('/')] }),
       '--drop pathType',
     ],
+    [
+      'the same on a class that is not seen',
+      annotated(PUBLIC, { className: 'lb', paths: [pattern('/')] }),
+      '--drop pathType',
+    ],
+    ['a port that the Service lacks', withPaths(pathTo('/', { port: 81 })), 'it has no port 81'],
     [
       'a path sent elsewhere',
       withPaths(pathTo('/'), pathTo('/terminal', { service: 'deny' })),
@@ -564,6 +723,17 @@ describe('listeners', () => {
     ],
   ])('%s', (_name, ingress, options, gateway) => expectSpecs(run(ingress, options), [{ ...UI, gateway }]));
 
+  test('hosts on different listeners share an exposure', () => {
+    const ingress = oldIngress({ spec: { rules: [rule('cd.example.com'), rule('b.example.com')] } });
+    expectSpecs(run(ingress, edge(http, https, { ...https, name: 'b', hostname: 'b.example.com' })), [
+      {
+        ...UI,
+        hosts: ['cd.example.com', 'b.example.com'],
+        gateway: { ...REDIRECTED, parentRefs: on('https', 'b') },
+      },
+    ]);
+  });
+
   test.each([
     ['only plain HTTP', edge(http), 'blocked', 'no HTTPS listener'],
     [
@@ -584,8 +754,8 @@ describe('listeners', () => {
       'unknown',
       'choose with --listener',
     ],
-    ['no such listener', { listeners: ['htps'] }, 'blocked', 'only http, https, tls'],
-    ['no such Gateway', { edge: [] }, 'blocked', 'does not exist'],
+    ['no such listener', { listeners: ['htps'] }, 'unknown', 'only http, https, tls'],
+    ['no such Gateway', { edge: [] }, 'unknown', 'does not exist'],
     ['an unseen Gateway', { edge: [], complete: false }, 'unknown', '--listener'],
     ['a server with TLS on', { objects: TLS }, 'unknown', '--backend-ca'],
     ['a wrong --server-mode', { serverMode: 'tls' }, 'blocked', 'TLS off'],
@@ -617,8 +787,8 @@ describe('names', () => {
   });
 });
 
-describe('the account', () => {
-  test('has every annotation once, and an idle limit is no timeout', () => {
+describe('the notes', () => {
+  test('have every annotation once, and an idle limit is no timeout', () => {
     const annotations = {
       ...nginx({
         'proxy-read-timeout': '300',
@@ -641,7 +811,30 @@ describe('the account', () => {
     ]);
   });
 
-  test.each(['\n', '\r', '\u2028', '\u0085'])('stays a comment when a key holds %j', (lineBreak) => {
+  test.each([
+    [
+      'a listener on another port',
+      annotated(nginx({ 'ssl-passthrough': 'true' })),
+      { objects: TLS },
+      'is on port 8443',
+    ],
+    ['a new certificate', oldIngress(), { objects: TLS, passthrough: true }, "the server's own certificate"],
+    ['gRPC that is told by a name', grpcIngress({ name: 'argocd-server-grpc' }), {}, '--grpc-web'],
+    ['a --host that no rule covers', oldIngress(), { hosts: ['b.example.com'] }, 'it is not served'],
+  ])('tell of %s', (_name, ingress, options, wording) => {
+    expect(formatManifests(run(ingress, options))).toContain(wording);
+  });
+
+  test("tell of ingress-nginx's HSTS on its own class alone", () => {
+    const subjects = (className) =>
+      run(annotated({ 'ingress.kubernetes.io/force-ssl-redirect': 'true' }, { className })).notes.map(
+        ({ subject }) => subject,
+      );
+    expect(subjects('nginx')).toContain('HSTS');
+    expect(subjects('contour')).not.toContain('HSTS');
+  });
+
+  test.each(['\n', '\r', '\u2028', '\u0085'])('stay comments when a key holds %j', (lineBreak) => {
     const migration = run(annotated({ [`a${lineBreak}kind: Secret`]: 'x' }));
     const text = formatManifests(migration);
     expect(text).toMatch(/^[ -~\n]*$/);

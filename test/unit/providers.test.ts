@@ -123,6 +123,42 @@ test.each([
   },
 );
 
+test.each([
+  ['haproxy.org/ssl-passthrough', 'true'],
+  ['haproxy-ingress.github.io/ssl-passthrough', 'true'],
+  ['ingress.kubernetes.io/ssl-passthrough', 'true'],
+  ['ingress.cilium.io/tls-passthrough', 'enabled'],
+])('a webhook is refused with %s, which would publish the whole server', (key, value) => {
+  const { expose } = edge('example.com/controller');
+  expect(expose('secure', { ...WEBHOOK, annotations: { [key]: value } }).verdict).toBe(
+    'refused: WebhookTooWide',
+  );
+});
+
+test("a gateway's Service for gRPC keeps the Kong plugins of Argo CD's", () => {
+  const annotations = { 'konghq.com/plugins': 'login' };
+  const spec = { ...ONE_HOST, gateway: { parentRefs: [{ name: 'edge' }] } };
+  expect(edge().expose('plain', spec, { annotations }).services).toEqual([
+    ['public-h2c', 'ClusterIP', annotations],
+  ]);
+});
+
+test("a copy keeps its auth while Argo CD's Service is deleted", () => {
+  const annotations = { 'alb.ingress.kubernetes.io/auth-type': 'oidc' };
+  const view = viewOfObjects(
+    [
+      argocd('ns', { server: { host: HOST, insecure: true } }),
+      { ...ref('Service'), metadata: { namespace: 'ns', name: 'public-backend', annotations } },
+    ],
+    { complete: true },
+  )('ns');
+  const parent = exposure('ns', { argocd: 'argocd', backendService: {}, ingress: { className: 'alb' } });
+  expect(evaluate(parent, view).intents[0].children.at(-1).object.metadata).toMatchObject({
+    name: 'public-backend',
+    annotations,
+  });
+});
+
 describe('Traefik', () => {
   const { expose } = edge('traefik.io/ingress-controller');
   const service = prefixed('traefik.ingress.kubernetes.io');
@@ -458,6 +494,21 @@ describe('GKE', () => {
   ])('a %s server with %j and a Service with %j: %s', (server, spec, annotations, verdict) => {
     expect(expose(server, spec, { annotations: { ...neg, ...annotations } }).verdict).toBe(verdict);
   });
+
+  test.each(['web', '8080'])(
+    'a BackendConfig for the port %s holds for the copy, whose port is another',
+    (key) => {
+      const service = serverService('ns');
+      service.metadata.annotations = google({
+        'backend-config': JSON.stringify({ ports: { [key]: 'armor' }, default: 'open' }),
+      });
+      service.spec.ports = [{ name: 'web', port: 8080 }];
+      const spec = { argocd: undefined, service: { name: 'argocd-server', tls: false } };
+      expect(expose('plain', spec, { objects: [service] }).services).toEqual([
+        ['public-backend', 'ClusterIP', { ...google({ 'backend-config': '{"default":"armor"}' }), ...neg }],
+      ]);
+    },
+  );
 
   test('a managed certificate means HTTPS', () => {
     expect(

@@ -7,7 +7,7 @@ export type Outcome =
   | 'dropped'
   /** The exposure would open more than the Ingress does, or would not work. */
   | 'blocked'
-  /** Something cannot be seen, and the user must say it. */
+  /** A flag names something that is not there, or something cannot be seen and the user must say it. */
   | 'unknown';
 
 export interface Note {
@@ -28,7 +28,7 @@ export const blocked = (text: string): Verdict => ({ outcome: 'blocked', text })
 export const unknown = (text: string): Verdict => ({ outcome: 'unknown', text });
 
 /** The notes of one migration, each once. */
-export class Account {
+export class Notes {
   readonly #notes = new Map<string, Note>();
 
   add(ingress: string | undefined, subject: string, verdict: Verdict): void {
@@ -36,11 +36,11 @@ export class Account {
     this.#notes.set(JSON.stringify(note), note);
   }
 
-  get notes(): Note[] {
+  get all(): Note[] {
     return [...this.#notes.values()];
   }
 
   has(...outcomes: Outcome[]): boolean {
-    return this.notes.some(({ outcome }) => outcomes.includes(outcome));
+    return this.all.some(({ outcome }) => outcomes.includes(outcome));
   }
 }
