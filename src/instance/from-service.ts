@@ -23,10 +23,11 @@ export function backendOfService(
   const selector = valueAt(service, ['spec', 'selector']) as StringMap | undefined;
   const servers = component === 'server' ? discover(selector, view) : [WEBHOOK_SERVER];
   const [server = {}] = allAgree(servers) ? servers : [];
-  if (!service && (named.port === undefined || (named.tls ?? server.insecure) === undefined)) {
+  const isTlsUnknown = (named.tls ?? server.insecure) === undefined;
+  if (!service && (named.port === undefined || isTlsUnknown)) {
     throw new Refusal(AT, 'ServiceNotFound', whyMissing(named.name, view));
   }
-  if ((named.tls ?? server.insecure) === undefined) {
+  if (isTlsUnknown) {
     const cure = 'set tls to false if the server runs with --insecure, and to true if not';
     throw new Refusal(
       [...AT, 'tls'],

@@ -1,7 +1,7 @@
 import type { Difference } from '../drift/compare.ts';
 import { formatPath } from '../object/path.ts';
 import { quote } from '../object/text.ts';
-import { isOperator } from './managers.ts';
+import { isOperator, wasHeld } from './managers.ts';
 import { nameOf, type Write } from './steps.ts';
 
 export interface Change {
@@ -74,6 +74,8 @@ export function summarize(step: Write, wasAsAsked: boolean): WriteSummary {
 
 function changeOf({ path, expected, live, manager }: Difference, wasAsAsked: boolean): Change {
   const other = isOperator(manager) ? undefined : manager;
-  const changedBy = other ?? (wasAsAsked ? UNRECORDED_WRITER : undefined);
+  // A held value is dropped because the hold has ended, and not because anyone changed it.
+  const isUndone = wasAsAsked && !wasHeld(manager, { path, live });
+  const changedBy = other ?? (isUndone ? UNRECORDED_WRITER : undefined);
   return { field: formatPath(path), from: quote(live), to: quote(expected), changedBy };
 }

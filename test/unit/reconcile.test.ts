@@ -33,6 +33,7 @@ class Bench {
   children = new Map();
   ledgers = new Map();
   woken = [];
+  logged = [];
   claims = new HostClaims((key) => this.woken.push(key));
   failure;
   isPending = false;
@@ -75,7 +76,7 @@ class Bench {
       ledger,
       children,
       claims: this.claims,
-      logger: { log: () => {} },
+      logger: { log: (_level, { message }) => this.logged.push(message) },
     });
     return {
       ...result,
@@ -134,6 +135,32 @@ test('a write that a dry run leaves out is no failure', async () => {
     'skipped',
     'skipped',
   ]);
+});
+
+describe('an Ingress with a class that was set by hand', () => {
+  beforeEach(async () => {
+    await bench.pass(INGRESS);
+    bench.children.set('Ingress public', stored(bench.children.get('Ingress public'), 'kubectl-edit'));
+    bench.ledgers.clear();
+    bench.logged = [];
+  });
+
+  test('is held in a dry run too, which logs its write once', async () => {
+    bench.failure = () => new SkippedWrite();
+    await bench.pass({ ingress: {} });
+    const { findings } = await bench.pass({ ingress: {} });
+    expect(findings).toMatchObject({ problems: [{ reason: 'Held' }], warnings: [] });
+    expect(bench.logged).toEqual([expect.stringContaining('Dry run, not done: Adopted')]);
+  });
+
+  test('loses it to the adopt annotation, and nobody is blamed for drift', async () => {
+    await bench.pass({ ingress: {} });
+    const annotations = { 'argocd-ingress.dev/adopt': 'true' };
+    const held = bench.children.get('Ingress public');
+    bench.children.set('Ingress public', merged(held, { metadata: { annotations } }));
+    const [{ write }] = (await bench.pass({ ingress: {} })).steps;
+    expect(write.message).toBe('Updated Ingress public: spec.ingressClassName from "edge" to (unset)');
+  });
 });
 
 describe('withdrawal', () => {

@@ -22,6 +22,8 @@ export interface ChildState {
   readonly contest?: Contest;
   /** The differences that the server kept when it was asked to undo them. Asking again would change nothing. */
   readonly keptByServer?: string;
+  /** The last write that a dry run left out. Every pass plans it again, and it is logged once. */
+  readonly skipped?: string;
 }
 
 export type ChildEvent =
@@ -30,6 +32,7 @@ export type ChildEvent =
   | { type: 'undone'; child: string; changes: Undone[]; now: number }
   | { type: 'failed'; failure: Failure }
   | { type: 'written'; exists: boolean; keptByServer?: string }
+  | { type: 'skipped'; write: string }
   | { type: 'settled'; now: number };
 
 export function reduce(state: ChildState, event: ChildEvent): ChildState {
@@ -45,11 +48,14 @@ export function reduce(state: ChildState, event: ChildEvent): ChildState {
       return { ...state, failure: event.failure, isCacheInDoubt: true };
     case 'written':
       return { ...state, exists: event.exists, keptByServer: event.keptByServer ?? state.keptByServer };
+    case 'skipped':
+      return { ...state, skipped: event.write };
     case 'settled':
       return {
         ...state,
         wasAsAsked: true,
         failure: undefined,
+        skipped: undefined,
         contest: afterRepair(state.contest, event.now),
       };
   }

@@ -51,16 +51,21 @@ async function attempt(step: Write, summary: WriteSummary, pass: Pass): Promise<
     if (summary.cause !== 'edit') await children.confirmParent(parent);
     live = await children.write(step, parent);
   } catch (error) {
-    if (!(error instanceof SkippedWrite)) {
-      return recordFailure(slotOf(step), error, (count) => responseToWriteError(error, step, count), pass);
-    }
-    log(step, { ...summary, message: `Dry run, not done: ${summary.message}` }, pass);
-    return { is: 'skipped' };
+    if (error instanceof SkippedWrite) return skip(step, summary, pass);
+    return recordFailure(slotOf(step), error, (count) => responseToWriteError(error, step, count), pass);
   }
   const hadEffect =
     step.action === 'create' || live?.metadata.resourceVersion !== step.live.metadata.resourceVersion;
   if (hadEffect) log(step, summary, pass);
   return { ...verify(step, live, pass), write: hadEffect ? summary : undefined };
+}
+
+function skip(step: Write, summary: WriteSummary, pass: Pass): StepResult {
+  if (pass.ledger.stateOf(slotOf(step)).skipped !== summary.message) {
+    pass.ledger.record(slotOf(step), { type: 'skipped', write: summary.message });
+    log(step, { ...summary, message: `Dry run, not done: ${summary.message}` }, pass);
+  }
+  return { is: 'skipped', problems: step.action === 'patch' ? step.problems : [] };
 }
 
 /** Compares what the server stored with what it was asked to, since admission may have changed it. */

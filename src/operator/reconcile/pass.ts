@@ -47,8 +47,8 @@ export type StepResult = { live?: KubeObject; write?: WriteSummary } &
     | { is: 'blocked'; problem: Problem; retryInMs?: number; hasFailed?: boolean }
     /** The goal is not met, and it is too early to say that anything is wrong. */
     | { is: 'retrying'; retryInMs: number; hasFailed?: boolean }
-    /** A dry run left the write out. */
-    | { is: 'skipped' }
+    /** A dry run left the write out. `problems` would have remained. */
+    | { is: 'skipped'; problems: Problem[] }
   );
 
 export type PassResult =
@@ -59,6 +59,6 @@ export type PassResult =
   | { is: 'settled'; steps: StepResult[]; needsPolling: boolean; findings: Findings; status: DesiredStatus };
 
 export function problemsIn(result: StepResult): Problem[] {
-  if (result.is === 'done') return result.problems;
+  if ('problems' in result) return result.problems;
   return result.is === 'blocked' ? [result.problem] : [];
 }
