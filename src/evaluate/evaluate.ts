@@ -14,7 +14,7 @@ import { withLiveAnnotations } from '../kinds/ingress.ts';
 import { setAt, startsWith } from '../object/path.ts';
 import { isOfType, type KubeObject } from '../object/types.ts';
 import { ignoredAccessControl } from '../providers/access-control.ts';
-import { judgeOf, providerOf } from '../providers/registry.ts';
+import { providerOf, validatorOf } from '../providers/registry.ts';
 import { type Desired, desiredOf } from './desired.ts';
 import { problemsOf } from './problems.ts';
 import { keepOffRedirect } from './redirect.ts';
@@ -88,7 +88,7 @@ function expose(asked: Exposure, view: ClusterView): Intent {
   const problems = [
     unprotected,
     ...problemsOf(judged, view),
-    ...judgeOf(asked, view).validate(judged, view),
+    ...validatorOf(asked, view).validate(judged, view),
   ].filter((problem) => problem !== undefined);
   return { is: 'exposed', exposure, children: desiredOf(exposure, view), problems };
 }

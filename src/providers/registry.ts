@@ -26,7 +26,7 @@ export function providerOf(exposure: Exposure, view: ClusterView): Provider {
 }
 
 /** The provider that validates an exposure. `spec.provider` changes what is written, not which controller serves it. */
-export function judgeOf(exposure: Exposure, view: ClusterView): Provider {
+export function validatorOf(exposure: Exposure, view: ClusterView): Provider {
   return providerNamed(controllerOf(exposure, view)?.name);
 }
 
