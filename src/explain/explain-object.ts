@@ -101,11 +101,12 @@ function wasSyncedAsItIs({ record }: ObjectContext): boolean {
 }
 
 function pruningReason(context: ObjectContext, live: KubeObject): Reason {
+  const { application, settings, record, hasMissingSibling } = context;
   const isRenamed =
-    context.record?.result && wasSyncedAsItIs(context) && mayRenderUnstably(context.application);
+    hasMissingSibling && record?.result && wasSyncedAsItIs(context) && mayRenderUnstably(application);
   return isRenamed
     ? objectFinding('UnstableRender', 'this revision created it, and now renders no object of that name')
-    : extraneous(live, context.settings);
+    : extraneous(live, settings);
 }
 
 function ofMissing(shown: Reason[], context: ObjectContext, target: KubeObject): Reason[] {
@@ -122,11 +123,9 @@ function ofLive(
   const { application, target, live } = context;
   const other = otherTrackerOf(target, live, context.settings);
   if (other) {
-    const shared = objectFinding('SharedResource', `the Application ${other} has it too`);
-    const { cause, detail } = shared;
-    return shown.length > 0
-      ? shown.map((it) => ({ ...it, cause, detail, isUnconfirmed: undefined }))
-      : [shared];
+    const detail = `the Application ${other} has it too`;
+    const reasons = shown.length > 0 ? shown : [objectFinding('SharedResource')];
+    return reasons.map((it) => ({ ...it, cause: 'SharedResource', detail, isUnconfirmed: undefined }));
   }
 
   const has = (option: string): boolean => hasSyncOption(application, option, target);

@@ -42,6 +42,8 @@ export interface ObjectContext {
   synced: KubeObject | undefined;
   autoscalers: KubeObject[];
   schema: Schema | undefined;
+  /** An object of the same kind and namespace is in git and not in the cluster. */
+  hasMissingSibling: boolean;
 }
 
 /** The earlier revisions that it takes to tell whether git has changed an OutOfSync object since its last sync. */
@@ -72,6 +74,8 @@ export function contextBuilder(
   const autoscalers = resources
     .filter(({ kind }) => kind === 'HorizontalPodAutoscaler' || kind === 'ScaledObject')
     .flatMap(({ liveState }) => parseState(liveState) ?? []);
+  const scopeOf = (item: ManagedResource): string => keyOfResource({ ...item, name: '' });
+  const withMissing = new Set(resources.filter(({ liveState }) => liveState === 'null').map(scopeOf));
   const recordOf = recordFinder(observation);
   const syncedOf = syncedFinder(earlier);
   const schemaOf = schemaFinder(resources);
@@ -91,6 +95,7 @@ export function contextBuilder(
       record,
       synced,
       schema,
+      hasMissingSibling: withMissing.has(scopeOf(item)),
     };
   };
 }

@@ -32,7 +32,7 @@ const BLANK: Line = { depth: 0, text: '' };
 const DOUBTS: Partial<Record<Reason['cause'], string>> = {
   UnstableRender: 'a webhook that rewrites the value would look the same; render the source twice to tell',
   AdmissionRewrite:
-    'an unstable render would look the same, and so would a cluster that was restored or replaced since the last sync',
+    'an unstable render would look the same, and so would a restored or replaced cluster; sync first, and see whether it stays',
   DiscardedField: 'a removal by hand would look the same; sync, and see whether the field comes back',
   ManualEdit: 'a removal leaves no record of who made it',
 };

@@ -33,11 +33,15 @@ function installationOf({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.[INSTALLATION_ID];
 }
 
-/** Whether the live object has the tracking mark that a sync of `target` leaves. A CRD may be given none. */
+/**
+ * Whether the live object has the tracking mark that a sync of `target` leaves. A CRD may be given none.
+ * The tracking ID holds the destination's namespace too.
+ */
 export function hasTrackingOf(target: KubeObject, live: KubeObject, settings: Settings): boolean {
-  const ours = trackerOf(target.metadata, settings);
+  const markOf = ({ metadata }: KubeObject): string | undefined =>
+    tracksByLabel(settings) ? trackerOf(metadata, settings) : metadata.annotations?.[TRACKING_ID];
   return (
-    !ours || (trackerOf(live.metadata, settings) === ours && installationOf(live) === installationOf(target))
+    !markOf(target) || (markOf(live) === markOf(target) && installationOf(live) === installationOf(target))
   );
 }
 

@@ -356,6 +356,26 @@ const causesByPath = ({ objects }) =>
     );
 
     test.concurrent(
+      "it does not take a chart's new destination namespace for an unstable render",
+      async () => {
+        const binding = {
+          ...ref('ClusterRoleBinding', undefined, 'relocated', 'rbac.authorization.k8s.io/v1'),
+          roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' },
+          subjects: [{ kind: 'ServiceAccount', name: 'shop', namespace: '{{ .Release.Namespace }}' }],
+        };
+        const app = await synced('relocated', [], { files: chartOf([configMap({ a: '1' }), binding]) });
+        await app.patch({ spec: { destination: { namespace: await plane.createNamespace() } } });
+        const { objects } = await explained(app);
+        expect(objects.map(({ kind, cause }) => `${kind} ${cause}`).sort()).toEqual([
+          'ClusterRoleBinding PendingChange',
+          'ConfigMap PendingChange',
+          'ConfigMap RequiresPruning',
+        ]);
+      },
+      SLOW,
+    );
+
+    test.concurrent(
       'it passes on a failed render, and still answers for the other Application',
       async () => {
         const files = {

@@ -24,6 +24,7 @@ function observe({
   synced = 'new',
   result = { status: 'Synced' },
   sourceType = 'Helm',
+  missing = undefined,
 }) {
   const [targetState, liveState] = [target, live].map((object) => JSON.stringify(object));
   const syncResult = { revision: synced, source: SOURCE, resources: [{ ...KEY, ...result }] };
@@ -39,6 +40,9 @@ function observe({
     includesSynced: true,
     resources: [
       { ...KEY, targetState, liveState, predictedLiveState: targetState, normalizedLiveState: liveState },
+      ...(missing
+        ? [{ ...KEY, ...missing, targetState: JSON.stringify(configMap({}, missing)), liveState: 'null' }]
+        : []),
     ],
   };
 }
@@ -61,7 +65,18 @@ test.each([
     'RequiresPruning',
     'Finalize',
   ],
-  ['has another name in each render', { live: configMap() }, 'UnstableRender', 'PinValue'],
+  [
+    'has another name in each render',
+    { live: configMap(), missing: { name: 'other' } },
+    'UnstableRender',
+    'PinValue',
+  ],
+  [
+    'stayed in an old namespace',
+    { live: configMap(), missing: { namespace: 'new' } },
+    'RequiresPruning',
+    'Prune',
+  ],
   [
     'has no namespace',
     { target: configMap(), result: refusal('namespaces "shop" not found') },
