@@ -5,7 +5,7 @@ import { basename, join, resolve } from 'node:path';
 
 const { version, bin } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-/** The one alias, which keeps the operator within 100 MiB. esbuild's `alias` option would also catch subpaths. */
+/** The whole of client-node would take the operator past 100 MiB. esbuild's `alias` option would also catch subpaths. */
 const clientNodeSubset = {
   name: 'client-node-subset',
   setup: (bundler) =>
@@ -52,6 +52,8 @@ const { metafile } = await build({
   // Their licences are collected below.
   legalComments: 'none',
   define: { PACKAGE_VERSION: JSON.stringify(version) },
+  // node-fetch uses Node's own URL, and imports this polyfill only in case there is none. It would cost up to 12 MiB.
+  alias: { 'whatwg-url': 'node:url' },
   plugins: [clientNodeSubset, separateBundles],
   metafile: true,
   logLevel: 'warning',

@@ -46,13 +46,15 @@ const KEPT = {
 export type IngressBlock = z.infer<typeof ingressBlock>;
 
 /** Reads a field on its own, so that a mistake under one endpoint leaves the others working. */
-function read<Value>(argocd: KubeObject, at: Path, schema: z.ZodType<Value>): Value {
+function read<Value>(argocd: KubeObject, at: Path, schema: z.ZodType<Value>): Value | undefined {
+  if (valueAt(argocd, at) !== undefined) return readField(argocd, at, schema);
+  // It may be missing because something above it is not a map.
   for (let length = 1; length < at.length; length++) {
     const above = valueAt(argocd, at.slice(0, length));
     if (above === undefined) break;
     if (!isRecord(above)) readField(argocd, at.slice(0, length), optionalMap);
   }
-  return readField(argocd, at, schema);
+  return undefined;
 }
 
 /** The `ingress` block under `section`, if it is enabled. */

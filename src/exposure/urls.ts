@@ -6,7 +6,8 @@ export function hasCertificate(tls: { hosts?: string[] }[], host: string): boole
 
 /** A path without the `/*` or the regular expression that some controllers take after it. The root is empty. */
 export function literalPrefix(path: string): string {
-  return path.replace(/\/*(\??\.?[*(].*|\$)?$/, '');
+  // The look-behind keeps the time linear on a long run of slashes.
+  return path.replace(/(?<!\/)\/*(\??\.?[*(].*|\$)?$/s, '');
 }
 
 /** Whether a path is a prefix, by whole segments, of another. Both are as `literalPrefix` gives them. */

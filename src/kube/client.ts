@@ -126,9 +126,9 @@ export function parseAnswer(text: string, exactIntegers = false): unknown {
 /** `stream/consumers` does this through an async iterator, at several times the cost for a small answer. */
 function readText(response: HttpResponse): Promise<string> {
   return new Promise((resolve, reject) => {
-    let text = '';
-    response.setEncoding('utf8').on('error', reject);
-    response.on('data', (chunk: string) => (text += chunk)).on('end', () => resolve(text));
+    const chunks: Buffer[] = [];
+    response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
+    response.on('end', () => resolve(Buffer.concat(chunks).toString()));
   });
 }
 

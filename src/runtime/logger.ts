@@ -21,7 +21,7 @@ const readable = format.printf(({ timestamp, level, message, parent, stack }) =>
 export function makeLogger(level: string): Logger {
   const style = process.stdout.isTTY
     ? [format.colorize(), readable]
-    : [format.json({ deterministic: false })];
+    : [format.printf((entry) => JSON.stringify(entry))];
   return createLogger({
     level,
     format: format.combine(format.timestamp(), stackOfBugs(), ...style),

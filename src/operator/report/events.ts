@@ -9,6 +9,7 @@ import type { Logger } from '../../runtime/logger.ts';
 import { type ApiClient, SkippedWrite } from '../dry-run.ts';
 import { Priority, REPORT_DELAY_MS, type Schedule } from '../jobs.ts';
 
+const INSTANCE = hostname();
 const MAX_MESSAGE = 1024;
 const MAX_WAITING = 50_000;
 
@@ -83,7 +84,7 @@ export class Events {
       lastTimestamp: now,
       source: { component: FIELD_MANAGER },
       reportingComponent: FIELD_MANAGER,
-      reportingInstance: hostname(),
+      reportingInstance: INSTANCE,
     };
     try {
       await this.#client.send({ method: 'POST', path: resourcePath(collection), body: event });
