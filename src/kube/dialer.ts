@@ -16,6 +16,8 @@ export class Dialer {
   readonly #target: Endpoint;
   readonly #proxy: URL | undefined;
   readonly #tls: tls.ConnectionOptions | undefined;
+  /** Resuming a TLS session spares both sides the certificates of a full handshake. */
+  #session: Buffer | undefined;
 
   constructor(cluster: Cluster, { ca, cert, key }: Credentials['certificates']) {
     const server = new URL(cluster.server);
@@ -65,7 +67,9 @@ export class Dialer {
       : await ready(net.connect(this.#target), 'connect', signal);
     socket.setNoDelay();
     if (!this.#tls) return socket;
-    return ready(tls.connect({ ...this.#tls, socket, ALPNProtocols: protocols }), 'secureConnect', signal);
+    const secured = tls.connect({ ...this.#tls, socket, session: this.#session, ALPNProtocols: protocols });
+    secured.on('session', (session: Buffer) => (this.#session = session));
+    return ready(secured, 'secureConnect', signal);
   }
 }
 
