@@ -32,7 +32,7 @@ export function matchOf({ path, pathType }: Entry, controllers: Controller[]): M
     pathType === 'Exact' ||
     (pathType === 'ImplementationSpecific' &&
       !ending &&
-      controllers.some(({ hasGlobPaths }) => hasGlobPaths));
+      controllers.some(({ exactPaths }) => (exactPaths === 'exceptRoot' ? path !== '/' : exactPaths)));
   return { path: literal.replace(/\/$/, ''), isExact, restGroup };
 }
 

@@ -36,7 +36,8 @@ export function restricts(key: string, annotations: StringMap): boolean {
   const reader = CONTROLLERS.find(({ accessControl }) => accessControl?.test(key));
   const value = annotations[key]?.trim() ?? '';
   if (!reader || OFF.test(value) || reader.admitsEveryone?.(key, annotations)) return false;
-  return !(ALLOW_LIST.test(key) && value.split(/[\s,]+/).includes('0.0.0.0/0'));
+  // HAProxy Ingress still denies the ranges that an allow-list marks with `!`.
+  return !ALLOW_LIST.test(key) || value.includes('!') || !value.split(/[\s,]+/).includes('0.0.0.0/0');
 }
 
 /** The annotations of a Service that may restrict access to it. Some controllers take any setting from there. */

@@ -70,7 +70,7 @@ export const aws: Provider = {
     if (key.startsWith(CONDITIONS)) return !value.includes('source-ip');
     return key === `${PREFIX}mutual-authentication` && !value.includes('verify');
   },
-  hasGlobPaths: true,
+  exactPaths: 'all',
   annotationRules: ANNOTATION_RULES,
   annotationDefaults: { [`${PREFIX}scheme`]: 'internal' },
   roleOf,

@@ -2,7 +2,7 @@
 import { NGINX_BACKEND_PROTOCOL } from '../exposure/endpoints.ts';
 import { carrierAnnotations, isThrough } from '../exposure/model.ts';
 import { inherited, routedService } from './backend-service.ts';
-import { KONG_PLUGINS } from './other-controllers.ts';
+import { SERVICE_ACCESS_CONTROL } from './other-controllers.ts';
 import { MAKE_INSECURE, neededHop, protocolProblem } from './protocol.ts';
 import type { Provider } from './provider.ts';
 
@@ -14,20 +14,21 @@ const ASKS_FOR_TLS = [
   /(ssl-services|upstream-protocol\.(tls|h2))=./,
 ];
 
+const SERVICE_PROTOCOL = /(server-ssl|secure-backends|konghq\.com\/protocol|upstream-protocol\.(tls|h2))$/;
+
 export const generic: Provider = {
   name: 'none',
   controllers: [],
-  serviceAnnotations:
-    /(server-ssl|secure-backends|konghq\.com\/(protocol|plugins)|upstream-protocol\.(tls|h2))$/,
+  serviceAnnotations: new RegExp(`${SERVICE_PROTOCOL.source}|${SERVICE_ACCESS_CONTROL.source}`),
 
-  // A copy of Argo CD's Service without its plugins would be a way round their auth.
+  // A copy of Argo CD's Service must not be a way round its access control.
   decorate(exposure, view) {
     const ownServices = { ...exposure.ownServices };
     for (const role of ['backend', 'grpc'] as const) {
       const own = ownServices[role];
       if (!own) continue;
-      const plugins = inherited(exposure, role, view, KONG_PLUGINS);
-      ownServices[role] = { ...own, annotations: { ...plugins, ...own.annotations } };
+      const annotations = inherited(exposure, role, view, SERVICE_ACCESS_CONTROL);
+      ownServices[role] = { ...own, annotations: { ...annotations, ...own.annotations } };
     }
     return { ...exposure, ownServices };
   },

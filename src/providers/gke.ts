@@ -53,7 +53,7 @@ export const gke: Provider = {
   ignoresIngressClasses: true,
   // A BackendConfig may turn on IAP or Cloud Armor.
   serviceAccessControl: BACKEND_CONFIG,
-  hasGlobPaths: true,
+  exactPaths: 'all',
   annotationRules: ANNOTATION_RULES,
   serviceAnnotations: new RegExp(`^${NEG}$|${BACKEND_SETTINGS.source}`),
   readIngress: (annotations) => ({ endsTls: hasGoogleCertificate(annotations) }),

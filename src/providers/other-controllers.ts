@@ -2,8 +2,7 @@
 import { FALSE, rulesUnder, TRUE } from './annotations.ts';
 import type { Controller } from './provider.ts';
 
-/** Kong applies the plugins that a Service names, behind an Ingress and a Gateway alike. */
-export const KONG_PLUGINS = /^konghq\.com\/plugins$/;
+const CILIUM_TRUE = new RegExp(`^enabled$|${TRUE.source}`, 'i');
 
 export const OTHER_CONTROLLERS: Controller[] = [
   {
@@ -11,6 +10,8 @@ export const OTHER_CONTROLLERS: Controller[] = [
     controllers: ['haproxy.org/ingress-controller', 'haproxy.org/ingress-controller/haproxy'],
     accessControl:
       /^(haproxy\.(org|com)|ingress\.kubernetes\.io)\/((allow|deny)-list|(white|black)list|auth-(type|secret)|client-ca|.*config-snippet)$/,
+    // A Backend resource can hold rules that deny requests.
+    serviceAccessControl: /^(haproxy\.(org|com)|ingress\.kubernetes\.io)\/(route-acl|cr-backend)$/,
     annotationRules: rulesUnder(
       ['haproxy.org/'],
       [
@@ -27,6 +28,8 @@ export const OTHER_CONTROLLERS: Controller[] = [
     controllers: ['haproxy-ingress.github.io/controller'],
     accessControl:
       /^(haproxy-ingress\.github\.io|ingress\.kubernetes\.io)\/((allow|white|deny)list-source-range|auth-(type|secret|url|tls-secret)|oauth|config-backend)$/,
+    serviceAccessControl:
+      /^(haproxy-ingress\.github\.io|ingress\.kubernetes\.io)\/(waf|limit-(rps|connections))$/,
     annotationRules: rulesUnder(
       ['haproxy-ingress.github.io/'],
       [
@@ -59,11 +62,12 @@ export const OTHER_CONTROLLERS: Controller[] = [
   {
     name: 'Cilium',
     controllers: ['cilium.io/ingress-controller'],
+    exactPaths: 'all',
     annotationRules: rulesUnder(
       ['ingress.cilium.io/'],
       [
-        ['force-https', 'httpsRedirect', /^(enabled|true)$/],
-        ['tls-passthrough', 'passthrough', /^(enabled|true)$/],
+        ['force-https', 'httpsRedirect', CILIUM_TRUE],
+        ['tls-passthrough', 'passthrough', CILIUM_TRUE],
       ],
     ),
   },
@@ -75,11 +79,12 @@ export const OTHER_CONTROLLERS: Controller[] = [
       return port && (lists(ports, String(port.port)) || lists(ports, port.name)) ? 'grpc' : undefined;
     },
   },
-  { name: 'Istio', controllers: ['istio.io/ingress-controller'] },
+  { name: 'Istio', controllers: ['istio.io/ingress-controller'], exactPaths: 'all' },
   {
     name: 'Kong',
     controllers: ['ingress-controllers.konghq.com/kong'],
-    serviceAccessControl: KONG_PLUGINS,
+    // `path` confines requests to what is below it.
+    serviceAccessControl: /^konghq\.com\/(plugins|path)$/,
     annotationRules: rulesUnder(
       ['konghq.com/'],
       [
@@ -92,6 +97,10 @@ export const OTHER_CONTROLLERS: Controller[] = [
   {
     name: 'Azure Application Gateway',
     controllers: ['azure/application-gateway'],
+    exactPaths: 'exceptRoot',
+    readIngress: (annotations) => ({
+      endsTls: Boolean(annotations['appgw.ingress.kubernetes.io/appgw-ssl-certificate']),
+    }),
     annotationRules: rulesUnder(
       ['appgw.ingress.kubernetes.io/'],
       [
@@ -104,6 +113,13 @@ export const OTHER_CONTROLLERS: Controller[] = [
     ),
   },
 ];
+
+/** What may restrict access on a Service, for those of these controllers that read it there. */
+export const SERVICE_ACCESS_CONTROL = new RegExp(
+  OTHER_CONTROLLERS.filter((it) => it.serviceAccessControl)
+    .flatMap((it) => [it.accessControl?.source ?? [], it.serviceAccessControl?.source ?? []].flat())
+    .join('|'),
+);
 
 function lists(commaSeparated: string | undefined, item: string | undefined): boolean {
   return commaSeparated?.split(',').some((each) => each.trim() === item) ?? false;

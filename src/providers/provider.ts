@@ -52,11 +52,12 @@ export interface Controller {
   admitsEveryone?(key: string, annotations: StringMap): boolean;
   /** Matches the keys of the annotations on a Service that may restrict access to it. */
   serviceAccessControl?: RegExp;
-  /** It reads an `ImplementationSpecific` path as a glob, which without a `*` is an exact match. */
-  hasGlobPaths?: boolean;
   annotationRules?: AnnotationRule[];
+  readIngress?(annotations: StringMap): IngressBehaviour;
 
   // The rest is only for `migrate`, which reads Ingresses that others wrote.
+  /** It matches an `ImplementationSpecific` path with no wildcard exactly, and not as a prefix. */
+  exactPaths?: 'all' | 'exceptRoot';
   /** What it assumes for an annotation that is absent, where that restricts access. */
   annotationDefaults?: StringMap;
   /** Matches the keys of the annotations that it applies to every Ingress of a host, whichever one has them. */
@@ -71,7 +72,6 @@ export interface Provider extends Controller {
   name: ProviderName;
   /** Matches the keys of the annotations that it reads on Argo CD's own Service. The cache keeps only these. */
   serviceAnnotations?: RegExp;
-  readIngress?(annotations: StringMap): IngressBehaviour;
   /** The port at which users reach a listener, where that is not the listener's own. */
   publicPort?(listener: Listener): number | undefined;
   /** Adds just what traffic needs, or throws a `Refusal`. An ArgoCD's own Ingresses are never decorated. */

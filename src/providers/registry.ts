@@ -88,7 +88,7 @@ export function readIngress(annotations: StringMap = {}): IngressBehaviour & { p
   const passthrough = Object.entries(annotations).some(([key, value]) =>
     meaningIn(PASSTHROUGH_RULES, key, value),
   );
-  const findings = PROVIDERS.flatMap((provider) => Object.entries(provider.readIngress?.(annotations) ?? {}));
+  const findings = CONTROLLERS.flatMap((it) => Object.entries(it.readIngress?.(annotations) ?? {}));
   return {
     ...Object.fromEntries(findings.filter(([, value]) => value)),
     ...(passthrough && { passthrough }),

@@ -307,6 +307,15 @@ describe("the Helm chart's Ingresses", () => {
       [{ ...UI, gateway: PASSED }],
     ],
     [
+      "a certificate on Azure's Application Gateway, which serves no plain HTTP",
+      annotated(
+        { 'appgw.ingress.kubernetes.io/appgw-ssl-certificate': 'cd' },
+        { className: 'agw', tls: false },
+      ),
+      {},
+      [UI],
+    ],
+    [
       "Cilium's passthrough",
       annotated({ 'ingress.cilium.io/tls-passthrough': 'enabled' }, { className: 'cilium' }),
       { objects: TLS },
@@ -416,6 +425,7 @@ describe('a restriction', () => {
     ),
     ['alb.ingress.kubernetes.io/scheme', 'internal'],
     ['alb.ingress.kubernetes.io/group.name', 'shared'],
+    ['haproxy-ingress.github.io/allowlist-source-range', '0.0.0.0/0,!10.0.0.0/8'],
     ['kubernetes.io/ingress.class', 'gce-internal'],
     [
       'alb.ingress.kubernetes.io/actions.away',
@@ -479,6 +489,9 @@ describe('a restriction', () => {
     ['on the Service, for GKE', serviceWith({ 'cloud.google.com/backend-config': '{}' }), 'backend-config'],
     ['on the Service, for an ALB', serviceWith(alb({ 'auth-type': 'oidc' })), 'auth-type'],
     ['on the Service, for HAProxy', serviceWith({ 'haproxy-ingress.github.io/auth-url': 'x' }), 'auth-url'],
+    ['on the Service, as a firewall', serviceWith({ 'haproxy-ingress.github.io/waf': 'modsecurity' }), 'waf'],
+    ['on the Service, as an ACL', serviceWith({ 'haproxy.org/route-acl': 'src 10.0.0.0/8' }), 'route-acl'],
+    ['on the Service, as a path', serviceWith({ 'konghq.com/path': '/api/badge' }), 'path'],
     ['on the Service, for Kong', serviceWith({ 'konghq.com/plugins': 'login' }), 'plugins'],
     [
       'on a path for every host',
@@ -579,6 +592,24 @@ describe('a restriction', () => {
   test('that is misspelled in --drop is reported', () => {
     expectStop(run(oldIngress(), { drop: ['auth-uri'] }), 'unknown', '--drop auth-uri');
   });
+});
+
+test.each([
+  ['cilium.io/ingress-controller', '/api', 'blocked'],
+  ['istio.io/ingress-controller', '/', 'blocked'],
+  ['istio.io/ingress-controller', '/*', 'done'],
+  ['azure/application-gateway', '/api', 'blocked'],
+  ['azure/application-gateway', '/', 'done'],
+  ['ingress-controllers.konghq.com/kong', '/', 'done'],
+])('on %s, the ImplementationSpecific path %s is %s', (controller, path, result) => {
+  const ingressClass = {
+    ...ref('IngressClass', undefined, 'edge', 'networking.k8s.io/v1'),
+    spec: { controller },
+  };
+  const paths = [pathTo(path, { pathType: 'ImplementationSpecific' })];
+  const migration = run(oldIngress({ className: 'edge', paths }), { objects: [...INSECURE, ingressClass] });
+  if (result === 'done') expectSpecs(migration, [UI]);
+  else expectStop(migration, result, '--drop pathType');
 });
 
 describe('paths', () => {

@@ -2,6 +2,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { evaluate } from '../../src/evaluate/evaluate.ts';
 import { viewOfObjects } from '../../src/instance/cluster-view.ts';
+import { isServiceAnnotationRead } from '../../src/providers/registry.ts';
 import { kindOf } from '../../src/kinds/all.ts';
 import {
   argocd,
@@ -128,6 +129,7 @@ test.each([
   ['haproxy-ingress.github.io/ssl-passthrough', 'true'],
   ['ingress.kubernetes.io/ssl-passthrough', 'true'],
   ['ingress.cilium.io/tls-passthrough', 'enabled'],
+  ['ingress.cilium.io/tls-passthrough', 'True'],
 ])('a webhook is refused with %s, which would publish the whole server', (key, value) => {
   const { expose } = edge('example.com/controller');
   expect(expose('secure', { ...WEBHOOK, annotations: { [key]: value } }).verdict).toBe(
@@ -135,8 +137,15 @@ test.each([
   );
 });
 
-test("a gateway's Service for gRPC keeps the Kong plugins of Argo CD's", () => {
-  const annotations = { 'konghq.com/plugins': 'login' };
+test.each([
+  'konghq.com/plugins',
+  'haproxy.org/backend-config-snippet',
+  'haproxy.org/cr-backend',
+  'haproxy-ingress.github.io/allowlist-source-range',
+  'haproxy-ingress.github.io/waf',
+])("a copy of Argo CD's Service keeps its %s", (key) => {
+  const annotations = { [key]: 'office' };
+  expect(isServiceAnnotationRead(key)).toBe(true);
   const spec = { ...ONE_HOST, gateway: { parentRefs: [{ name: 'edge' }] } };
   expect(edge().expose('plain', spec, { annotations }).services).toEqual([
     ['public-h2c', 'ClusterIP', annotations],
