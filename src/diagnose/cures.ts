@@ -103,6 +103,8 @@ function serverSideDiffCure({ outOfSyncUnder }: Finding, settings: SyncSettings)
 }
 
 function ignoreCure(object: KubeObject, finding: Finding, settings: SyncSettings): Cure[] {
+  // If the guess is wrong, the rule hides a real change.
+  if (finding.isUnconfirmed) return [];
   // A rule for a value that the write itself sets has to spell that value out.
   if (finding.isRedacted && !ignoresAnyValue(finding)) return [];
   const isHazard = blocksLaterChanges(object, finding);

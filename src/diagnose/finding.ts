@@ -18,6 +18,11 @@ export const CAUSES = [
 ] as const;
 export type Cause = (typeof CAUSES)[number];
 
+/** No sync clears these causes, and only these are ever hidden by a rule. */
+export function isIgnorable(cause: Cause | 'Unknown'): boolean {
+  return cause === 'ServerDefault' || cause === 'AdmissionRewrite' || cause === 'ControllerOwned';
+}
+
 /** Argo CD's diff strategies: its default, and those that `ServerSideApply=true` and `ServerSideDiff=true` pick. */
 export const STRATEGIES = ['ClientSide', 'ServerSideApply', 'ServerSideDiff'] as const;
 export type Strategy = (typeof STRATEGIES)[number];

@@ -1,6 +1,6 @@
 import type { SyncSettings } from '../diagnose/cures.ts';
 import { diagnose } from '../diagnose/diagnose.ts';
-import type { Finding } from '../diagnose/finding.ts';
+import { type Finding, isIgnorable } from '../diagnose/finding.ts';
 import { isMasked, safeMessage } from '../diagnose/secrets.ts';
 import { optionsOf } from '../diagnose/sync-settings.ts';
 import { groupKindOf } from '../drift/built-in.ts';
@@ -33,9 +33,7 @@ export interface Inspection {
 
 /** Argo CD shows it as OutOfSync, and no sync will change that. */
 export function needsFix({ cause, outOfSyncUnder }: Finding): boolean {
-  return (
-    outOfSyncUnder.length > 0 && ['ServerDefault', 'AdmissionRewrite', 'ControllerOwned'].includes(cause)
-  );
+  return outOfSyncUnder.length > 0 && isIgnorable(cause);
 }
 
 /** A fix for an unconfirmed cause could hide a real change. */

@@ -104,10 +104,7 @@ function mayIgnore(reason: Reason, { reasons }: DiagnosedObject): boolean {
   const isRealChange = ({ cause, verdict }: Reason): boolean =>
     verdict === 'drift' && cause !== 'ControllerOwned';
   const isTiedToValue = reason.verdict === 'default';
-  return (
-    !reason.isUnconfirmed &&
-    (isTiedToValue || !reasons.some((it) => isRealChange(it) && startsWith(reachOf(it), reach)))
-  );
+  return isTiedToValue || !reasons.some((it) => isRealChange(it) && startsWith(reachOf(it), reach));
 }
 
 function hasKnownCause(reason: Reason): reason is Reason & Finding {

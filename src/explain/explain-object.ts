@@ -1,10 +1,10 @@
 // Gives one managed object its reasons: diagnose's, corrected by what only the Application can tell.
 import { diagnose } from '../diagnose/diagnose.ts';
-import { type Evidence, type Finding, objectFinding } from '../diagnose/finding.ts';
+import { type Evidence, type Finding, isIgnorable, objectFinding } from '../diagnose/finding.ts';
 import { LAST_APPLIED, TOOL_MANAGERS } from '../diagnose/history.ts';
 import { safeMessage } from '../diagnose/secrets.ts';
 import { hasSyncOption } from '../diagnose/sync-settings.ts';
-import type { Difference } from '../drift/compare.ts';
+import { type Difference, formatTrail } from '../drift/compare.ts';
 import { isSame } from '../drift/values.ts';
 import { valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
@@ -140,13 +140,15 @@ function ofLive(
       withUnstableRender(it, live, { strategy, isServerSide: has('ServerSideApply') }),
     );
   }
-  return hasSignOfLastSync(context, has('ServerSideApply')) ? reasons : reasons.map(unconfirmedRewrite);
+  return hasSignOfLastSync(context, has('ServerSideApply'))
+    ? reasons
+    : withoutTrustInLastSync(reasons, context);
 }
 
 /**
- * A rewrite is inferred from "this manifest was synced, and the value still differs". In a cluster that was restored
- * or has become the destination again, the value is merely old. The last-applied annotation rules that out, and so
- * does a write since the sync began.
+ * A default or a rewrite is inferred from "this manifest was synced, and the value still differs". In a cluster that
+ * was restored or has become the destination again, the value is merely old. The last-applied annotation rules that
+ * out, and so does a write since the first sync of this revision began.
  */
 function hasSignOfLastSync({ live, record }: ObjectContext, isServerSide: boolean): boolean {
   const { annotations, managedFields = [] } = live?.metadata ?? {};
@@ -157,14 +159,29 @@ function hasSignOfLastSync({ live, record }: ObjectContext, isServerSide: boolea
   );
 }
 
-function unconfirmedRewrite(reason: Reason): Reason {
-  return reason.cause === 'AdmissionRewrite' ? { ...reason, isUnconfirmed: true } : reason;
+/** A cause that an ignore rule could hide stays confirmed only if it follows without the sync's record too. */
+function withoutTrustInLastSync(
+  reasons: Reason[],
+  context: ObjectContext & { target: KubeObject },
+): Reason[] {
+  const isAtStake = ({ cause, isArgoCdsOwn }: Reason): boolean => isIgnorable(cause) && !isArgoCdsOwn;
+  if (!reasons.some(isAtStake)) return reasons;
+  const { findings } = diagnose(evidenceOf({ ...context, synced: undefined }, context.target));
+  const keyOf = ({ cause, trail }: Reason): string => `${cause} ${formatTrail(trail)}`;
+  const confirmed = new Set(findings.filter(({ isUnconfirmed }) => !isUnconfirmed).map(keyOf));
+  return reasons.map((it) =>
+    isAtStake(it) && !confirmed.has(keyOf(it)) ? { ...it, isUnconfirmed: true } : it,
+  );
 }
 
-/** A client-side diff replaces a whole list if anything in it differs. Its defaults then show, but are not the cause. */
+/**
+ * A client-side diff replaces a whole list if anything in it differs. Its defaults then show, but are not the cause.
+ * An unconfirmed one is kept, since it may be part of an edit.
+ */
 function withoutListDefaults(shown: Reason[]): Reason[] {
   const causes = shown.filter(
-    ({ cause, expected, path, isArgoCdsOwn = false }) =>
+    ({ cause, expected, path, isUnconfirmed = false, isArgoCdsOwn = false }) =>
+      isUnconfirmed ||
       !(
         cause === 'ServerDefault' &&
         (expected === undefined || isArgoCdsOwn) &&

@@ -14,6 +14,7 @@ export interface SyncRecord {
   input: 'Same' | 'OtherRevision' | 'OtherSource';
   /** Absent if the object was not part of the last operation, and the record is of an earlier, complete sync. */
   result?: ResourceResult;
+  /** When the first of the consecutive syncs of this rendering began. A repeated sync leaves no mark on an object. */
   startedAt: string | undefined;
 }
 
@@ -26,19 +27,21 @@ export class SyncHistory {
   readonly #namespace: string | undefined;
 
   constructor({ spec, status = {} }: Application) {
-    const { sync = {}, history } = status;
+    const { sync = {}, history = [] } = status;
     const { operation, syncResult, startedAt } = status.operationState ?? {};
     const { dryRun, manifests } = operation?.sync ?? {};
     const results = (syncResult?.resources ?? []).filter(({ hookType }) => !hookType && !dryRun);
     this.#namespace = spec?.destination?.namespace;
     const current = { ...sync.comparedTo, revision: sync.revision, revisions: sync.revisions };
+    const firstStartOf = (rendering: Rendering): string | undefined =>
+      history[history.findLastIndex((it) => inputOf(it, rendering) !== 'Same') + 1]?.deployStartedAt;
     // A sync of local manifests applied something that no revision holds.
-    const syncOf = (rendering: Rendering | undefined, time: string | undefined): Sync | undefined =>
+    const syncOf = (rendering: Rendering | undefined, time?: string): Sync | undefined =>
       rendering && !manifests
-        ? { rendering, input: inputOf(rendering, current), startedAt: time }
+        ? { rendering, input: inputOf(rendering, current), startedAt: firstStartOf(rendering) ?? time }
         : undefined;
     this.#lastOperation = syncOf(syncResult, startedAt);
-    this.#lastComplete = syncOf(history?.at(-1), history?.at(-1)?.deployStartedAt);
+    this.#lastComplete = syncOf(history.at(-1));
     this.#results = new Map(results.map((result) => [keyOfResource(result), result]));
   }
 

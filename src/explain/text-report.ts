@@ -30,6 +30,8 @@ const MAX_LISTED = 10;
 const BLANK: Line = { depth: 0, text: '' };
 
 const DOUBTS: Partial<Record<Reason['cause'], string>> = {
+  ServerDefault:
+    'an edit by hand would look the same, and so would an old value in a restored cluster; argocd-ingress diff can tell',
   UnstableRender: 'a webhook that rewrites the value would look the same; render the source twice to tell',
   AdmissionRewrite:
     'an unstable render would look the same, and so would a restored or replaced cluster; sync first, and see whether it stays',

@@ -182,6 +182,55 @@ describe('a value that differs after a server-side sync of this revision', () =>
   });
 });
 
+describe('a field that git does not set, in a list of a custom resource', () => {
+  const [EARLY, LATE] = ['2026-01-01T00:00:00Z', '2026-01-02T00:00:00Z'];
+  const widget = (parcels, metadata) => ({
+    ...configMap(undefined, metadata),
+    apiVersion: 'example.com/v1',
+    spec: { parcels },
+  });
+  const owner = (manager, operation, time) => ({
+    managedFields: [{ manager, operation, time, fieldsV1: { 'f:spec': { 'f:parcels': {} } } }],
+  });
+  const sync = (revision, deployStartedAt) => ({ revision, source: SOURCE, deployStartedAt });
+
+  test.each([
+    ['the last sync', LATE, [], 'IgnoreDifference'],
+    ['an earlier sync of this revision', EARLY, [sync('new', EARLY), sync('new', LATE)], 'IgnoreDifference'],
+    ['a sync of another revision', EARLY, [sync('old', EARLY), sync('new', LATE)], undefined],
+  ])('last written by %s', (_, time, history, patchedBy) => {
+    const serverSide = options('sync', 'ServerSideApply=true');
+    const observation = observe({
+      target: widget([{ key: 'a' }], serverSide),
+      live: widget([{ key: 'a', size: 1 }], { ...serverSide, ...owner('argocd-controller', 'Apply', time) }),
+    });
+    Object.assign(observation.application.status, { history }).operationState.startedAt = LATE;
+    const reason = reasonOf(observation);
+    expect(reason).toMatchObject({ cause: 'ServerDefault', patchedBy });
+    expect(reason.isUnconfirmed).toBe(patchedBy ? undefined : true);
+  });
+
+  test('beside an edit by hand is shown as unconfirmed, and gets no rule', () => {
+    const { objects, patch } = explainApplication(
+      observe({
+        target: widget([{ key: 'a' }]),
+        live: widget([{ key: 'b', size: 1 }], owner('kubectl-edit', 'Update', LATE)),
+      }),
+    );
+    expect(objects[0].reasons).toMatchObject([
+      { cause: 'ManualEdit' },
+      { cause: 'ServerDefault', isUnconfirmed: true, patchedBy: undefined },
+    ]);
+    expect(patch).toEqual({});
+  });
+});
+
+test("a cluster's URL is printed without its password", () => {
+  const observation = observe({ live: configMap() });
+  observation.application.spec = { destination: { server: 'https://me:hush@edge.example.test' } };
+  expect(explainApplication(observation).cluster).toBe('https://(hidden)@edge.example.test');
+});
+
 test.each([
   ['applies client-side', [], []],
   ['replaces', ['ServerSideApply=true', 'Replace=true'], []],
