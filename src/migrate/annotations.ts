@@ -1,5 +1,4 @@
 // What each annotation of an Ingress comes to on a Gateway. The providers say what an annotation means.
-import { CLASS_ANNOTATION } from '../api/names.ts';
 import type { StringMap } from '../object/types.ts';
 import { accessControlIn, isAccessControl, restricts } from '../providers/access-control.ts';
 import { type AnnotationRule, FALSE, type Meaning, meaningIn } from '../providers/annotations.ts';
@@ -38,13 +37,10 @@ export const CERTIFICATE = leftToYou(
 );
 
 const ACCESS_CONTROL = restriction('it restricts access, and a gateway does not read it');
-const CLIENT_CERTIFICATES = restriction(
-  'a route cannot ask for client certificates',
-  'set that up on the Gateway',
-);
 const SUSPECT = restriction('it is not known to be harmless, and may restrict access');
 
-const READINGS: Record<Exclude<Meaning, Setting | 'clientCertificates'>, Verdict | Restriction> = {
+const READINGS: Record<Exclude<Meaning, Setting>, Verdict | Restriction> = {
+  clientCertificates: restriction('a route cannot ask for client certificates', 'set that up on the Gateway'),
   privateNetwork: restriction(
     'it may keep Argo CD on a private network',
     'see that the Gateway is as private',
@@ -96,6 +92,7 @@ const RULES: AnnotationRule[] = [
 
 /** Annotations that are no one controller's. */
 const COMMON: [key: RegExp, verdict: Verdict][] = [
+  [/^kubernetes\.io\/ingress\.class$/, carried('the Gateway takes the place of the class')],
   [ALLOW_HTTP, notNeeded('it states the default')],
   [
     /^((acme\.)?cert-manager\.io\/|kubernetes\.io\/tls-acme$)/,
@@ -122,20 +119,16 @@ const ACCESS_WORDS =
 /** Whatever is not known to be harmless is taken for a restriction. `hasProvider` is about the Ingress's class. */
 export function readAnnotation(key: string, annotations: StringMap, hasProvider: boolean): Reading {
   const meaning = meaningIn(RULES, key, annotations[key]);
-  if (restricts(key, annotations)) {
-    return meaning === 'clientCertificates' ? CLIENT_CERTIFICATES : ACCESS_CONTROL;
+  const asksForCertificates = meaning === 'clientCertificates';
+  if (restricts(key, annotations)) return asksForCertificates ? READINGS[meaning] : ACCESS_CONTROL;
+  if (isAccessControl(key) && (!meaning || asksForCertificates)) {
+    return notNeeded('as it is set, it keeps nobody out');
   }
-  if (meaning && meaning !== 'clientCertificates') return readMeaning(meaning, annotations);
-  if (isAccessControl(key)) return notNeeded('as it is set, it keeps nobody out');
-  if (key === CLASS_ANNOTATION) return carried('the Gateway takes the place of the class');
-  return COMMON.find(([keys]) => keys.test(key))?.[1] ?? readUnknown(key, hasProvider);
-}
-
-function readMeaning(meaning: Exclude<Meaning, 'clientCertificates'>, annotations: StringMap): Reading {
+  if (!meaning) return COMMON.find(([keys]) => keys.test(key))?.[1] ?? readUnknown(key, hasProvider);
   if (isSetting(meaning)) return { outcome: 'setting', setting: meaning };
   // An option with no auth beside it may be for auth that is set elsewhere, such as on the controller.
   const isAlone =
-    meaning === 'authOption' && !accessControlIn(annotations).some((key) => key.includes('/auth-'));
+    meaning === 'authOption' && !accessControlIn(annotations).some((it) => it.includes('/auth-'));
   return isAlone ? SUSPECT : READINGS[meaning];
 }
 

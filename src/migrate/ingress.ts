@@ -7,12 +7,7 @@ import type { ClusterView } from '../instance/cluster-view.ts';
 import { apiVersionOf, type KubeObject, type OwnerReference, type StringMap } from '../object/types.ts';
 import { meaningIn } from '../providers/annotations.ts';
 import type { Controller } from '../providers/provider.ts';
-import {
-  controllerOfIngress,
-  CONTROLLERS,
-  ingressClassOf,
-  providerOfIngress,
-} from '../providers/registry.ts';
+import { controllerOfIngress, CONTROLLERS, ingressClassOf } from '../providers/registry.ts';
 
 const API_VERSION = apiVersionOf(INGRESS.group, INGRESS.versions[0]);
 
@@ -86,10 +81,6 @@ export function controllersOf(ingress: OldIngress, view: ClusterView): Controlle
   return CONTROLLERS.filter(({ annotationRules = [] }) =>
     annotations.some(([key, value]) => meaningIn(annotationRules, key, value)),
   );
-}
-
-export function hasProvider({ className, annotations }: OldIngress, view: ClusterView): boolean {
-  return providerOfIngress(className, annotations, view).name !== 'none';
 }
 
 /** The hosts that a rule can state to take the requests for `host`: itself, a wildcard for one label, or none. */

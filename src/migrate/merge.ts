@@ -25,14 +25,13 @@ function mergeGrpc(drafts: Draft[]): Draft[] {
 
 /** Hosts of one Ingress share an exposure if they differ in nothing but their listeners. */
 function mergeHosts(drafts: Draft[]): Draft[] {
-  const groups = groupBy(drafts, ({ ingress, spec, servesPlainHttp }) => {
-    const { endpoint, argocd, service, path = '', extraPaths = [], grpc, gateway } = spec;
-    const paths = [path, ...extraPaths].sort();
+  const groups = groupBy(drafts, ({ ingress, target, spec, servesPlainHttp }) => {
+    const paths = [spec.path ?? '', ...(spec.extraPaths ?? [])].sort();
+    const { endpoint, grpc, gateway } = spec;
     return JSON.stringify([
       ingress,
       endpoint,
-      argocd,
-      service,
+      target.reference,
       paths,
       grpc,
       gateway.filters,

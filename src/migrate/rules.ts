@@ -1,7 +1,6 @@
 // The hosts and paths at which an Ingress leads to Argo CD.
 import { SERVICE } from '../api/resources.ts';
 import { groupBy } from '../object/group.ts';
-import type { StringMap } from '../object/types.ts';
 import { serviceAccessControlIn } from '../providers/access-control.ts';
 import type { BackendRole } from '../providers/provider.ts';
 import { CONTROLLERS } from '../providers/registry.ts';
@@ -34,9 +33,7 @@ export interface Routing {
   patterns: Entry[];
 }
 
-interface EntryWithProtocol extends Pick<Rule, 'protocol'> {
-  entry: Entry;
-}
+type EntryWithProtocol = Pick<Rule, 'protocol'> & { entry: Entry };
 
 const GUARDS_SERVICE = restriction('it may put auth or a firewall in front of the Service');
 
@@ -74,13 +71,12 @@ export function routingOf(source: Source, context: Context): Routing {
 
 /** Leaves out the entries that only add to another: a redirect to HTTPS, and a second Service for native gRPC. */
 function protocolsOf(source: Source, context: Context): EntryWithProtocol[] {
-  const { ingress, annotations } = source;
-  const entries = ingress.entries.filter(
-    (it) => roleOf(it, ingress, annotations, context) !== 'httpsRedirect',
-  );
+  const { ingress } = source;
+  const entries = ingress.entries.filter((it) => roleOf(it, source, context) !== 'httpsRedirect');
+  // A second Service is still only for gRPC when its condition is dropped.
+  const asWritten = { ...source, annotations: ingress.annotations };
   const takesGrpc = (entry: Entry): boolean =>
-    roleOf(entry, ingress, ingress.annotations, context) === 'grpcRequests' &&
-    mayBeArgoCd(entry, ingress, context);
+    roleOf(entry, asWritten, context) === 'grpcRequests' && mayBeArgoCd(entry, ingress, context);
   return [...groupBy(entries, ({ host, path }) => host + path).values()].flatMap<EntryWithProtocol>(
     (onPath) => {
       const forGrpc = onPath.filter(takesGrpc);
@@ -109,12 +105,7 @@ function hostsFor({ host }: Entry, { ingress }: Source, { choices, notes }: Cont
   return hosts;
 }
 
-function roleOf(
-  entry: Entry,
-  ingress: OldIngress,
-  annotations: StringMap,
-  { view }: Context,
-): BackendRole | undefined {
+function roleOf(entry: Entry, { ingress, annotations }: Source, { view }: Context): BackendRole | undefined {
   if (!entry.service) return undefined;
   const service = view.find(SERVICE, entry.service.name);
   const backend = { annotations, service: entry.service.name, port: servicePortOf(entry, view) };
@@ -128,7 +119,7 @@ function roleOf(
 
 function speaksGrpc(entry: Entry, source: Source, context: Context): boolean {
   const { ingress } = source;
-  if (roleOf(entry, ingress, source.annotations, context) === 'grpc') return true;
+  if (roleOf(entry, source, context) === 'grpc') return true;
   // The Helm chart's gRPC Ingress says so by its name alone.
   if (settingOf(source, 'backendProtocol') || !ingress.name.endsWith('-grpc')) return false;
   if (!settingOf(source, 'passthrough')) {

@@ -2,10 +2,11 @@
 import type { Filter } from '../api/route-filters.ts';
 import type { StringMap } from '../object/types.ts';
 import type { Controller } from '../providers/provider.ts';
+import { providerOfIngress } from '../providers/registry.ts';
 import { readAnnotation, type Reading, type Restriction, type Setting } from './annotations.ts';
 import { shortKey } from './choices.ts';
 import type { Context } from './context.ts';
-import { controllersOf, hasProvider, type OldIngress } from './ingress.ts';
+import { controllersOf, type OldIngress } from './ingress.ts';
 import { blocked, carried, type Verdict } from './notes.ts';
 
 export interface Source {
@@ -32,7 +33,7 @@ export function sourceOf(ingress: OldIngress, context: Context): Source {
   const source: Source = { ingress, controllers, annotations: {}, settings: [], filters: [] };
   const defaults = controllers.flatMap(({ annotationDefaults = {} }) => Object.entries(annotationDefaults));
   const annotations = { ...Object.fromEntries(defaults), ...ingress.annotations };
-  const isProvided = hasProvider(ingress, context.view);
+  const isProvided = providerOfIngress(ingress.className, ingress.annotations, context.view).name !== 'none';
   for (const [key, value] of Object.entries(annotations)) {
     const origin = key in ingress.annotations ? undefined : `(${value} by default)`;
     const reading = readAnnotation(key, annotations, isProvided);

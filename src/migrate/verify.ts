@@ -1,6 +1,5 @@
 // Names each draft, and evaluates it as the operator will.
 import { isDeepStrictEqual } from 'node:util';
-import type { EndpointName } from '../api/argocd-exposure.ts';
 import { EXPOSURE, GRPC_ROUTE, HTTP_ROUTE, TLS_ROUTE } from '../api/resources.ts';
 import { type Claim, claimsOf, compete } from '../evaluate/claims.ts';
 import type { Desired } from '../evaluate/desired.ts';
@@ -13,13 +12,6 @@ import { blocked, leftToYou } from './notes.ts';
 import type { Context } from './context.ts';
 import type { Draft } from './drafts.ts';
 import { withObjects } from './views.ts';
-
-const SUFFIXES: Record<EndpointName, string> = {
-  server: 'gateway',
-  grpc: 'gateway',
-  webhook: 'webhook',
-  applicationSetWebhook: 'gateway',
-};
 
 export function verified(drafts: Draft[], context: Context): KubeObject[] {
   const { notes, namespace } = context;
@@ -66,7 +58,7 @@ function named(
   { view, namespace }: Pick<Context, 'view' | 'namespace'>,
 ): { exposure: KubeObject; intent: Intent } {
   const spec: unknown = JSON.parse(JSON.stringify(written));
-  const suffix = SUFFIXES[written.endpoint ?? 'server'];
+  const suffix = written.endpoint === 'webhook' ? 'webhook' : 'gateway';
   const stem = ingress.replace(/-ingress$/, '').replace(/-webhook$/, suffix === 'webhook' ? '' : '$&');
   for (let count = 1; ; count++) {
     const name = derivedName(stem, count === 1 ? suffix : `${suffix}-${count}`);

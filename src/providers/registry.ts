@@ -16,7 +16,7 @@ import type { Controller, IngressBehaviour, Provider } from './provider.ts';
 import { traefik } from './traefik.ts';
 
 /** In `readIngress` a later provider wins. Traefik is first, since it can only say that a Middleware may rewrite. */
-export const PROVIDERS: Provider[] = [traefik, ingressNginx, openshift, aws, gke];
+const PROVIDERS: Provider[] = [traefik, ingressNginx, openshift, aws, gke];
 
 export const CONTROLLERS: Controller[] = [...PROVIDERS, ...OTHER_CONTROLLERS];
 
