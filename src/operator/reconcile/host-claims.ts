@@ -6,6 +6,7 @@ import type { ClusterView } from '../../instance/cluster-view.ts';
 import { kindOf } from '../../kinds/all.ts';
 import { keyOfObject } from '../../object/keys.ts';
 import type { KubeObject } from '../../object/types.ts';
+import { isPaused } from '../../plan/steps.ts';
 import { Dependencies } from '../../runtime/dependencies.ts';
 import { parseParentKey } from '../jobs.ts';
 
@@ -13,6 +14,13 @@ export interface Conflict {
   problem: Problem;
   /** The other parent serves the address and this one does not, so this one may not write. */
   isNewcomer: boolean;
+}
+
+/** A parent is refused `claim`, one of all that it has `asked` for, because `rival` serves it. */
+interface Wait {
+  claim: Claim;
+  rival: string;
+  asked: Claim[];
 }
 
 /**
@@ -24,8 +32,9 @@ export class HostClaims {
   /** Parents by the hosts that they hold, and by the hosts on which they have a conflict. */
   readonly #holders = new Dependencies();
   readonly #rivals = new Dependencies();
-  /** Passes that hold more than their children serve: what they held before, and whether another pass has met them. */
-  readonly #writing = new Map<string, { before: Claim[]; wasMet?: boolean }>();
+  /** Passes that have reserved hosts and are still writing: what they held before, and whether a rival ran into a reservation. */
+  readonly #writing = new Map<string, { before: Claim[]; hasBlockedRival?: boolean }>();
+  readonly #blocked = new Map<string, Wait>();
   readonly #wake: (key: string) => void;
 
   constructor(wake: (key: string) => void) {
@@ -43,10 +52,13 @@ export class HostClaims {
     const live = controlled.flatMap((child) => claimsOf(child, parent, view));
     const asked = groups.map((group) => group.flatMap(({ object }) => claimsOf(object, parent, view)));
     this.#rivals.clear(key);
+    this.#blocked.delete(key);
     const conflicts = asked.map(
       (claims, index) =>
         this.#conflictOf(key, claims, live) ?? conflictWithin(claims, asked.slice(0, index).flat()),
     );
+    // A paused parent will not move when its rival does.
+    if (isPaused(parent)) this.#blocked.delete(key);
     const admitted = asked.filter((_, index) => !conflicts[index]?.isNewcomer).flat();
     const fresh = admitted.filter((claim) => !live.some((other) => isDeepStrictEqual(claim, other)));
     if (fresh.length > 0) {
@@ -69,7 +81,7 @@ export class HostClaims {
     const key = keyOfObject(parent);
     const writing = this.#writing.get(key);
     // Two rivals whose writes never happen would otherwise wake each other for ever.
-    const isAsBefore = writing && !writing.wasMet && isDeepStrictEqual(writing.before, claims);
+    const isAsBefore = writing && !writing.hasBlockedRival && isDeepStrictEqual(writing.before, claims);
     this.#hold(key, claims, !isAsBefore);
     this.#writing.delete(key);
   }
@@ -82,6 +94,7 @@ export class HostClaims {
   forget(key: string): void {
     this.#hold(key, [], true);
     this.#rivals.clear(key);
+    this.#blocked.delete(key);
     this.#writing.delete(key);
   }
 
@@ -91,14 +104,33 @@ export class HostClaims {
       for (const [rival, other] of this.#competitors(key, claim)) {
         this.#rivals.add(key, claim.host);
         const writing = this.#writing.get(rival);
-        if (writing && !writing.before.includes(other)) writing.wasMet = true;
+        if (writing && !writing.before.includes(other)) writing.hasBlockedRival = true;
         const isNewcomer = !live.some((own) => compete(own, other));
-        if (!found || (isNewcomer && !found.isNewcomer)) {
-          found = { isNewcomer, problem: conflictProblem(claim, other, describe(rival, key), isNewcomer) };
-        }
+        // The first conflict is told, unless a later one stops the write.
+        if (found && (found.isNewcomer || !isNewcomer)) continue;
+        const wait = { claim, rival, asked: claims };
+        if (isNewcomer && this.#isSwap(key, wait)) continue;
+        if (isNewcomer) this.#blocked.set(key, wait);
+        found = { isNewcomer, problem: conflictProblem(claim, other, describe(rival, key), isNewcomer) };
       }
     }
     return found;
+  }
+
+  /**
+   * Whether the rival has the host only because it waits, itself or through others, for one that this parent gives up.
+   * Parents that swap hosts would wait for each other for ever, so the last one to ask goes first.
+   */
+  #isSwap(key: string, own: Wait): boolean {
+    const seen = new Set<string>();
+    for (let { rival, claim } = own; !seen.has(rival);) {
+      const next = rival === key ? own : this.#blocked.get(rival);
+      if (!next || next.asked.some((it) => compete(it, claim))) return false;
+      if (next === own) return true;
+      seen.add(rival);
+      ({ rival, claim } = next);
+    }
+    return false;
   }
 
   /** In the order of their keys, so that a message is the same after a restart. */
