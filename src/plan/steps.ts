@@ -36,6 +36,8 @@ export type Step = { child: ChildId } & (
 
 export type Write = Exclude<Step, { action: 'unchanged' | 'refuse' }>;
 
+export type Patch = Extract<Step, { patch: object }>;
+
 /** Takes a live child, or a desired one's object. */
 export function idOf(child: KubeObject): ChildId {
   return { type: kindOf(child).type, name: child.metadata.name };

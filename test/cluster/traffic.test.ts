@@ -61,6 +61,29 @@ const [label, crds] = withReal(GATEWAY_CRDS, 'gateway-api-v1.6.1').at(-1);
   const answers = (url, expected, options = {}) =>
     eventually(async () => expect(await traefik.request(url, options)).toMatchObject(expected), 40_000);
 
+  /** Has the API server reject a change to a route's backend. Deleting what this resolves with lifts that. */
+  async function freezeBackends(route) {
+    const named = (kind) => ref(kind, undefined, 'frozen', 'admissionregistration.k8s.io/v1');
+    const resourceRules = [
+      { apiGroups: ['*'], apiVersions: ['*'], operations: ['UPDATE'], resources: ['httproutes'] },
+    ];
+    const expression = 'object.spec.rules[0].backendRefs == oldObject.spec.rules[0].backendRefs';
+    await cluster.api.create({
+      ...named('ValidatingAdmissionPolicy'),
+      spec: { matchConstraints: { resourceRules }, validations: [{ expression }] },
+    });
+    const binding = await cluster.api.create({
+      ...named('ValidatingAdmissionPolicyBinding'),
+      spec: { policyName: 'frozen', validationActions: ['Deny'] },
+    });
+    const path = `${await cluster.api.path(route)}?dryRun=All`;
+    const patch = [{ op: 'replace', path: '/spec/rules/0/backendRefs/0/name', value: 'other' }];
+    await eventually(() =>
+      expect(cluster.api.send('PATCH', path, patch, 'application/json-patch+json')).rejects.toThrow('frozen'),
+    );
+    return binding;
+  }
+
   /** Has the CLI ask who it is logged in as, through one of Traefik's TLS listeners. */
   async function asAdmin(listener, flags = []) {
     const [port, { certFile }] =
@@ -139,15 +162,36 @@ const [label, crds] = withReal(GATEWAY_CRDS, 'gateway-api-v1.6.1').at(-1);
     await cliWorks('websecure', ['--grpc-web-root-path=/cd']);
   });
 
-  test('a BackendTLSPolicy lets the gateway reach a server that speaks TLS', async () => {
+  test('a BackendTLSPolicy lets the gateway reach a server that speaks TLS, and stays with a route that cannot move', async () => {
     await instance(servers.tls);
     await cluster.api.create({
       ...cluster.ref('ConfigMap', 'ca'),
       data: { 'ca.crt': argo.certificate.cert },
     });
     const backendTLS = { hostname: 'argocd-server', caCertificateRefs: [{ name: 'ca' }] };
-    await expose({ hosts: ['reencrypt.example.com'], gateway: on('websecure', { backendTLS }) });
-    await answers('https://reencrypt.example.com/api/version', VERSION);
+    const url = 'https://reencrypt.example.com/api/version';
+    const parent = await expose({
+      hosts: ['reencrypt.example.com'],
+      gateway: on('websecure', { backendTLS }),
+    });
+    await answers(url, VERSION);
+
+    const binding = await freezeBackends(cluster.ref('HTTPRoute', 'public'));
+    await backService(cluster.api, cluster.ns, 'public-backend', servers.tls.port, ['https']);
+    await cluster.api.patch(parent, { spec: { backendService: {} } });
+    await cluster.seesCondition(parent, { reason: 'Rejected' });
+    // Traefik has certainly read every earlier write by the time that it serves this later route.
+    await expose(
+      { hosts: ['later.example.com'], gateway: on('passthrough', { passthrough: true }) },
+      'later',
+    );
+    await seesReady(cluster.ref('ArgoCDExposure', 'later'));
+    expect(await traefik.request(url)).toMatchObject(VERSION);
+
+    await cluster.api.delete(binding);
+    await cluster.seesCondition(parent, { status: 'True' }, 40_000);
+    await seesReady(parent);
+    await answers(url, VERSION);
   });
 
   test("passthrough gives the browser and the CLI the server's own certificate", async () => {

@@ -4,7 +4,7 @@ import { CHILD_KINDS } from '../../kinds/all.ts';
 import { MERGE_PATCH } from '../../kube/client.ts';
 import { keyOf, keyOfObject } from '../../object/keys.ts';
 import { isControlledBy, type KubeObject, type ResourceType } from '../../object/types.ts';
-import { type ChildId, isPaused, type Write } from '../../plan/steps.ts';
+import { type ChildId, isPaused, type Patch, type Write } from '../../plan/steps.ts';
 import type { ApiClient } from '../dry-run.ts';
 import type { Caches } from '../watch/caches.ts';
 import { isWatchedAsChild } from '../watch/subscriptions.ts';
@@ -60,6 +60,12 @@ export class Children implements ChildClient {
     return written;
   }
 
+  tryOut(step: Patch, { metadata: { namespace } }: KubeObject): Promise<unknown> {
+    return this.#patch(step, this.#caches.path(step.child.type, namespace, step.child.name), {
+      dryRun: 'All',
+    });
+  }
+
   /** Whether a watch event is only the echo of a write whose answer has not been read yet. */
   async isEcho(object: KubeObject): Promise<boolean> {
     const written = await this.#writing.get(keyOfObject(object))?.catch(() => undefined);
@@ -79,11 +85,8 @@ export class Children implements ChildClient {
         );
       }
       case 'patch':
-      case 'narrow': {
-        const query = { fieldManager: step.manager };
-        const request = { path, query, body: step.patch, contentType: MERGE_PATCH };
-        return this.#record(type, await this.#client.send({ method: 'PATCH', ...request }));
-      }
+      case 'narrow':
+        return this.#record(type, await this.#patch(step, path));
       case 'delete': {
         const { uid, resourceVersion } = step.live.metadata;
         await this.#client.find({
@@ -95,6 +98,11 @@ export class Children implements ChildClient {
         return undefined;
       }
     }
+  }
+
+  #patch({ patch, manager }: Patch, path: string, options?: { dryRun: 'All' }): Promise<KubeObject> {
+    const query = { fieldManager: manager, ...options };
+    return this.#client.send({ method: 'PATCH', path, query, body: patch, contentType: MERGE_PATCH });
   }
 
   #record(type: ResourceType, live: KubeObject): KubeObject {

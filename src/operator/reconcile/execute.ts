@@ -9,6 +9,7 @@ import { planChild } from '../../plan/plan.ts';
 import { nameOf, type Step, type Write } from '../../plan/steps.ts';
 import { summarize, type WriteSummary } from '../../plan/summary.ts';
 import { SkippedWrite } from '../dry-run.ts';
+import type { ChildState } from './child-state.ts';
 import { endOf, type Undone } from './contest.ts';
 import type { Slot } from './ledger.ts';
 import type { Pass, StepResult } from './pass.ts';
@@ -28,12 +29,32 @@ export async function execute(step: Step, pass: Pass): Promise<StepResult> {
   return { live, ...(delayOf(step, summary, pass) ?? (await attempt(step, summary, pass))) };
 }
 
+/** Has the server judge a patch without storing it. Resolves with what stands in its way, if anything does. */
+export async function tryOut(step: Step, pass: Pass): Promise<StepResult | undefined> {
+  if (step.action === 'refuse') return execute(step, pass);
+  if (step.action !== 'patch') return undefined;
+  const backOff = backOffOf(pass.ledger.record(slotOf(step), { type: 'planned', goal: goalOf(step) }));
+  if (backOff) return backOff;
+  try {
+    await pass.children.tryOut(step, pass.parent);
+    return undefined;
+  } catch (error) {
+    if (error instanceof SkippedWrite) return undefined;
+    return recordFailure(slotOf(step), error, (count) => responseToWriteError(error, step, count), pass);
+  }
+}
+
+function backOffOf({ failure }: ChildState): StepResult | undefined {
+  const remainingMs = failure ? failure.retryAt - performance.now() : 0;
+  return remainingMs > 0 ? notYet(failure?.problem, remainingMs) : undefined;
+}
+
 /** Why a write has to wait: it failed a moment ago, or it is a repair that keeps being undone. */
 function delayOf(step: Write, summary: WriteSummary, { ledger }: Pass): StepResult | undefined {
+  const state = ledger.stateOf(slotOf(step));
+  const backOff = backOffOf(state);
+  if (backOff || !state.wasAsAsked) return backOff;
   const now = performance.now();
-  const { failure, wasAsAsked } = ledger.stateOf(slotOf(step));
-  if (failure && now < failure.retryAt) return notYet(failure.problem, failure.retryAt - now);
-  if (!wasAsAsked) return undefined;
   const { contest } = ledger.record(slotOf(step), {
     type: 'undone',
     child: nameOf(step.child),

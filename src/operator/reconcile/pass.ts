@@ -2,7 +2,7 @@
 import type { Problem } from '../../api/problem.ts';
 import type { ClusterView } from '../../instance/cluster-view.ts';
 import type { KubeObject, ResourceType } from '../../object/types.ts';
-import type { ChildId, Write } from '../../plan/steps.ts';
+import type { ChildId, Patch, Write } from '../../plan/steps.ts';
 import type { WriteSummary } from '../../plan/summary.ts';
 import type { Logger } from '../../runtime/logger.ts';
 import type { DesiredStatus, Findings } from '../report/status.ts';
@@ -25,6 +25,8 @@ export interface ChildClient {
   fetch(child: ChildId, parent: KubeObject): Promise<KubeObject | undefined>;
   /** Throws unless the server still has the parent as it was read. */
   confirmParent(parent: KubeObject): Promise<void>;
+  /** A server-side dry run. It throws what the write would. */
+  tryOut(step: Patch, parent: KubeObject): Promise<unknown>;
   /** Resolves with the child as the server stored it, or with nothing after a deletion. */
   write(step: Write, parent: KubeObject): Promise<KubeObject | undefined>;
 }

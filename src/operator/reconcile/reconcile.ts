@@ -22,7 +22,7 @@ import { execute } from './execute.ts';
 import type { Conflict } from './host-claims.ts';
 import { observe, observeUnwanted, unreadable } from './observe.ts';
 import { type Pass, type PassResult, problemsIn, type StepResult } from './pass.ts';
-import { unlessWithheld, type Written } from './withhold.ts';
+import { routeLeftBehind, type Siblings, unlessWithheld, type Written } from './withhold.ts';
 
 const PAUSED: Problem = {
   reason: 'Paused',
@@ -86,13 +86,13 @@ async function converge(
 
   // Observe, plan and execute. Services go first and routes last, so that nothing points at something that is not there.
   const written: Written[] = [];
+  const siblings = { conflict, wanted, written, controlled };
   for (const group of [
     wanted.filter(({ kind }) => kind.type === SERVICE),
     wanted.filter(({ kind }) => kind.type !== SERVICE && !kind.traffic),
     wanted.filter(({ kind }) => kind.traffic),
   ]) {
-    const withhold = (step: Step): Step => unlessWithheld(step, { conflict, written, controlled });
-    written.push(...(await Promise.all(group.map((desired) => convergeChild(desired, withhold, pass)))));
+    written.push(...(await Promise.all(group.map((desired) => convergeChild(desired, siblings, pass)))));
   }
   const results = written.map(({ result }) => result);
   const held = results.flatMap(problemsIn).flatMap((problem) => problem.held ?? []);
@@ -130,7 +130,7 @@ async function converge(
   };
 }
 
-async function convergeChild(desired: Desired, withhold: (step: Step) => Step, pass: Pass): Promise<Written> {
+async function convergeChild(desired: Desired, siblings: Siblings, pass: Pass): Promise<Written> {
   const child = idOf(desired.object);
   const problem = pass.view.problemWith(child.type);
   if (problem) return { child, result: { is: 'blocked', problem } };
@@ -141,7 +141,8 @@ async function convergeChild(desired: Desired, withhold: (step: Step) => Step, p
     return { child, result: unreadable(error, child, pass) };
   }
   const { live, isWatched } = observation;
-  const result = await execute(withhold(planChild(desired, live, pass.view)), pass);
+  const step = unlessWithheld(planChild(desired, live, pass.view), siblings);
+  const result = (await routeLeftBehind(step, siblings, pass)) ?? (await execute(step, pass));
   return { child, result, isUnwatched: live !== undefined && !isWatched };
 }
 
