@@ -12,6 +12,7 @@ export const exposureStatus = z.strictObject({
     .describe(
       'The root path last discovered behind spec.service. It is kept while the server cannot be seen.',
     ),
+  rootPathService: z.string().optional().describe('The Service behind which rootPath was discovered.'),
   conditions: z
     .array(
       z.strictObject({

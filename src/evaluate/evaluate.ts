@@ -84,11 +84,11 @@ function expose(asked: Exposure, view: ClusterView): Intent {
   const decorated = asked.isUpstreams ? asked : (providerOf(asked, view).decorate?.(asked, view) ?? asked);
   refuseIfUnworkable(decorated);
   const exposure = keepOffRedirect(decorated, view);
-  const judged = withLiveAnnotations(exposure, view);
+  const asLive = withLiveAnnotations(exposure, view);
   const problems = [
     unprotected,
-    ...problemsOf(judged, view),
-    ...validatorOf(asked, view).validate(judged, view),
+    ...problemsOf(asLive, view),
+    ...validatorOf(asked, view).validate(asLive, view),
   ].filter((problem) => problem !== undefined);
   return { is: 'exposed', exposure, children: desiredOf(exposure, view), problems };
 }

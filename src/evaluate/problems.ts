@@ -1,13 +1,15 @@
 // What is built as asked, and will not, or may not, do what the user hopes.
+import type { ParentRef } from '../api/argocd-exposure.ts';
 import { CLASS_ANNOTATION } from '../api/names.ts';
 import { adviceAt, type Problem, problemAt } from '../api/problem.ts';
 import { GATEWAY, INGRESS_CLASS, SERVICE } from '../api/resources.ts';
 import { UPSTREAM_TLS_SECRET } from '../exposure/from-argocd.ts';
-import { isGatewayRef, listenersOf, parentName, servesHost } from '../exposure/listeners.ts';
+import { isGatewayRef, listenersOf, mayAdmit, parentName, servesHost } from '../exposure/listeners.ts';
 import { type Exposure, isThrough } from '../exposure/model.ts';
 import { hasCertificate } from '../exposure/urls.ts';
 import { portsOf } from '../instance/backend.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
+import { formatPath, type Path } from '../object/path.ts';
 import { quote, truncate } from '../object/text.ts';
 import { controllerOf, defaultIngressClasses } from '../providers/registry.ts';
 import { pathProblem } from './paths.ts';
@@ -20,9 +22,7 @@ export function problemsOf(exposure: Exposure, view: ClusterView): Problem[] {
     ...(isThrough(exposure, 'ingress')
       ? [missingClass(exposure, view), uncoveredHost(exposure), sharedSecret(exposure)]
       : []),
-    ...(isThrough(exposure, 'gateway')
-      ? [...missingListeners(exposure, view), unservedHost(exposure, view)]
-      : []),
+    ...(isThrough(exposure, 'gateway') ? listenerProblems(exposure, view) : []),
   ].filter((problem) => problem !== undefined);
 }
 
@@ -105,49 +105,73 @@ function sharedSecret({
   return adviceAt(fields.tls, 'SharedSecret', `${cause}; name a Secret of its own`);
 }
 
+/** The parentRefs of the main route or of the redirect, and the listener protocols that it can attach to. */
+interface RouteParents {
+  field: Path;
+  refs: ParentRef[];
+  protocols: string[];
+}
+
+function listenerProblems(exposure: Exposure<'gateway'>, view: ClusterView): (Problem | undefined)[] {
+  const { parentRefs, passthrough, httpRedirect } = exposure.carrier;
+  const at = ['spec', 'gateway'];
+  const routes: RouteParents[] = [
+    { field: [...at, 'parentRefs'], refs: parentRefs, protocols: passthrough ? ['TLS'] : ['HTTPS', 'HTTP'] },
+  ];
+  if (httpRedirect) {
+    routes.push({
+      field: [...at, 'httpRedirect', 'parentRefs'],
+      refs: httpRedirect.parentRefs,
+      protocols: ['HTTP'],
+    });
+  }
+  return routes.flatMap((route) => [
+    ...missingListeners(exposure, route, view),
+    unservedHost(exposure, route, view),
+  ]);
+}
+
 /** The routes of a deleted Gateway keep `Accepted=True`, so their status cannot be trusted to tell. */
 function missingListeners(
-  { carrier, parent }: Exposure<'gateway'>,
+  { parent }: Exposure<'gateway'>,
+  { field, refs }: RouteParents,
   view: ClusterView,
 ): (Problem | undefined)[] {
-  const at = ['spec', 'gateway'];
-  const lists = [
-    { field: [...at, 'parentRefs'], refs: carrier.parentRefs },
-    { field: [...at, 'httpRedirect', 'parentRefs'], refs: carrier.httpRedirect?.parentRefs ?? [] },
-  ];
-  return lists.flatMap(({ field, refs }) =>
-    refs.filter(isGatewayRef).map((ref) => {
-      const gateway = parentName(ref, parent.metadata.namespace);
-      const listeners = listenersOf(ref, view);
-      if (!listeners && view.knows(GATEWAY, ref.namespace)) {
-        return problemAt(
-          field,
-          'GatewayNotFound',
-          `${gateway} does not exist; create it, or correct the name`,
-        );
-      }
-      if (listeners?.length !== 0) return undefined;
-      const wanted = [
-        ref.sectionName && `named ${ref.sectionName}`,
-        ref.port && `on port ${ref.port}`,
-      ].filter(Boolean);
-      const others = listenersOf({ ...ref, sectionName: undefined, port: undefined }, view) ?? [];
-      const choice = others.map(({ name, protocol, port }) => `${name} (${protocol} on ${port})`).join(', ');
-      const cause = [`${gateway} has no listener`, ...wanted].join(' ');
-      return problemAt(field, 'ListenerNotFound', `${cause}; name one of ${truncate(choice, 500)}`);
-    }),
-  );
+  return refs.filter(isGatewayRef).map((ref) => {
+    const gateway = parentName(ref, parent.metadata.namespace);
+    const listeners = listenersOf(ref, view);
+    if (!listeners && view.knows(GATEWAY, ref.namespace)) {
+      return problemAt(field, 'GatewayNotFound', `${gateway} does not exist; create it, or correct the name`);
+    }
+    if (listeners?.length !== 0) return undefined;
+    const wanted = [ref.sectionName && `named ${ref.sectionName}`, ref.port && `on port ${ref.port}`].filter(
+      Boolean,
+    );
+    const others = listenersOf({ ...ref, sectionName: undefined, port: undefined }, view) ?? [];
+    const choice = others.map(({ name, protocol, port }) => `${name} (${protocol} on ${port})`).join(', ');
+    const cause = [`${gateway} has no listener`, ...wanted].join(' ');
+    return problemAt(field, 'ListenerNotFound', `${cause}; name one of ${truncate(choice, 500)}`);
+  });
 }
 
 /** A gateway accepts a route if it serves any one of its hosts, and says nothing of the rest. */
 function unservedHost(
-  { carrier, hosts, fields }: Exposure<'gateway'>,
+  { hosts, fields, parent }: Exposure<'gateway'>,
+  { field, refs, protocols }: RouteParents,
   view: ClusterView,
 ): Problem | undefined {
-  const selected = carrier.parentRefs.map((ref) => listenersOf(ref, view) ?? []);
+  const selected = refs.map((ref) => listenersOf(ref, view) ?? []);
   if (selected.some((listeners) => listeners.length === 0)) return undefined;
-  const host = hosts.find((name) => !selected.flat().some((listener) => servesHost(listener, name)));
+  const usable = refs.flatMap((ref, index) =>
+    (selected[index] ?? []).filter(
+      (listener) =>
+        protocols.includes(listener.protocol) && mayAdmit(listener, ref, parent.metadata.namespace),
+    ),
+  );
+  // With no usable listener the gateway refuses the whole route, and gives the cause itself.
+  const listeners = usable.length > 0 ? usable : selected.flat();
+  const host = hosts.find((name) => !listeners.some((listener) => servesHost(listener, name)));
   if (host === undefined) return undefined;
-  const cause = `no listener of spec.gateway.parentRefs has a hostname that covers ${host}`;
+  const cause = `no listener of ${formatPath(field)} that can take the route has a hostname that covers ${host}`;
   return problemAt(fields.hosts, 'ListenerNotFound', `${cause}; add one that does, or remove the host`);
 }

@@ -1,6 +1,6 @@
 import type { ParentRef } from '../api/argocd-exposure.ts';
 import { Refusal } from '../api/problem.ts';
-import { listenersOf, mayShareListener, parentName, servesHost } from '../exposure/listeners.ts';
+import { listenersOf, mayAdmit, mayShareListener, parentName, servesHost } from '../exposure/listeners.ts';
 import { type Exposure, isThrough } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 
@@ -34,10 +34,7 @@ export function keepOffRedirect(exposure: Exposure, view: ClusterView): Exposure
         (listener) => listener.protocol === 'HTTPS' && hosts.some((host) => servesHost(listener, host)),
       ) ?? [];
     // A listener that is kept for the Gateway's own namespace would refuse the route, and make it look broken.
-    const isOwnGateway = (ref.namespace ?? namespace) === namespace;
-    const open = secure.filter(
-      ({ allowedRoutes }) => isOwnGateway || (allowedRoutes?.namespaces?.from ?? 'Same') !== 'Same',
-    );
+    const open = secure.filter((listener) => mayAdmit(listener, ref, namespace));
     if (secure.length > 0) {
       return (open.length > 0 ? open : secure).map(({ name }) => ({ ...ref, sectionName: name }));
     }

@@ -112,7 +112,7 @@ function targetInArgoCD(
 function defaultPath(
   spec: ExposureSpec,
   endpoint: Endpoint,
-  { server }: Backend,
+  { server, service }: Backend,
   parent: KubeObject,
 ): string {
   // Passthrough carries every path, and so names none.
@@ -123,7 +123,13 @@ function defaultPath(
     throw new Refusal(['spec', 'path'], 'ServerSettingsUnknown', cause);
   }
   // Falling back to `/` while the Deployment is away would open the whole host.
-  return servedPath(endpoint, server.rootPath ?? textAt(parent.status, ['rootPath']));
+  return servedPath(endpoint, server.rootPath ?? rememberedRootPath(parent, service));
+}
+
+/** A root path that was discovered behind another Service says nothing of this one. */
+function rememberedRootPath({ status }: KubeObject, service: string): string | undefined {
+  const isSameService = (textAt(status, ['rootPathService']) ?? service) === service;
+  return isSameService ? textAt(status, ['rootPath']) : undefined;
 }
 
 /** The UI needs HTTP/1.1 on the server's own Service, so cleartext HTTP/2 gets a Service to itself. */

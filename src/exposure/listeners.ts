@@ -47,6 +47,15 @@ export function servesHost({ hostname }: Listener, host: string): boolean {
   return !hostname || hostname === host || covers(hostname, host) || covers(host, hostname);
 }
 
+/** False only for a listener that is kept for its Gateway's namespace. A selector's labels are not read. */
+export function mayAdmit(
+  { allowedRoutes }: Listener,
+  ref: ParentRef,
+  namespace: string | undefined,
+): boolean {
+  return (ref.namespace ?? namespace) === namespace || (allowedRoutes?.namespaces?.from ?? 'Same') !== 'Same';
+}
+
 /** Whether two references to one Gateway can select the same listener. */
 export function mayShareListener(one: Partial<ParentRef>, other: Partial<ParentRef>): boolean {
   const agree = (field: 'sectionName' | 'port'): boolean =>

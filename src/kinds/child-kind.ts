@@ -88,7 +88,7 @@ export interface ChildKind {
   readiness(object: KubeObject): ConditionValue[];
   traffic?: Traffic;
   fields?: FieldRules;
-  settings?(exposure: Exposure): Setting[];
+  settings?(exposure: Exposure, child: KubeObject): Setting[];
 }
 
 /** A typed reference as a target: the bare name only if it means a Service in the object's own namespace. */

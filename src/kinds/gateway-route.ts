@@ -5,14 +5,33 @@ import { type ConditionValue, currentConditions, pending, quoteCondition } from 
 import { GATEWAY } from '../api/resources.ts';
 import type { ServiceTarget } from '../exposure/child-names.ts';
 import { gatewayOf, listenersOf, parentName, servesHost } from '../exposure/listeners.ts';
+import type { Carrier } from '../exposure/model.ts';
 import { literalPrefix } from '../exposure/urls.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { listAt, textAt, valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import { providerOfGateway } from '../providers/registry.ts';
-import { type ChildKind, type ServedPath, targetOf, type Traffic } from './child-kind.ts';
+import { type ChildKind, type ServedPath, type Setting, targetOf, type Traffic } from './child-kind.ts';
 
 type Protocol = ServedPath['protocol'];
+
+const ROUTE_SETTINGS: Setting[] = [
+  { field: 'spec.parentRefs', parentField: ['spec', 'gateway', 'parentRefs'], isStated: true },
+  { field: 'spec.rules.filters', parentField: ['spec', 'gateway', 'filters'], isStated: true },
+  { field: 'spec.rules.timeouts', parentField: ['spec', 'gateway', 'timeouts'], isStated: true },
+];
+
+function redirectSettings(carrier: Carrier): Setting[] {
+  const at = ['spec', 'gateway', 'httpRedirect'];
+  return [
+    { field: 'spec.parentRefs', parentField: [...at, 'parentRefs'], isStated: true },
+    {
+      field: 'spec.rules.filters.requestRedirect.port',
+      parentField: [...at, 'port'],
+      isStated: valueAt(carrier, ['httpRedirect', 'port']) !== undefined,
+    },
+  ];
+}
 
 export function gatewayRouteKind(protocol: Protocol): Omit<ChildKind, 'type' | 'render'> {
   const pathsOfRule = (rule: unknown, host: string): ServedPath[] => {
@@ -70,16 +89,14 @@ export function gatewayRouteKind(protocol: Protocol): Omit<ChildKind, 'type' | '
         'spec.rules.filters.externalAuth.backendRef.group': '',
         'spec.rules.filters.externalAuth.backendRef.kind': 'Service',
         'spec.rules.filters.cors.maxAge': 5,
+        // No server fills this in, but for HTTPS it means the same as no port.
+        'spec.rules.filters.requestRedirect.port': 443,
       },
     },
-    settings: ({ fields, stated }) => [
+    settings: ({ fields, stated, carrier }, route) => [
       { field: 'spec.hostnames', parentField: fields.hosts, isStated: stated.hosts },
       { field: 'spec.rules.matches.path.value', parentField: fields.path, isStated: stated.path },
-      ...['spec.parentRefs', 'spec.rules.filters', 'spec.rules.timeouts'].map((field) => ({
-        field,
-        parentField: ['spec', 'gateway', ...field.split('.').slice(-1)],
-        isStated: true,
-      })),
+      ...(valueAt(route, ['spec', 'rules', 0, 'backendRefs']) ? ROUTE_SETTINGS : redirectSettings(carrier)),
     ],
   };
 }

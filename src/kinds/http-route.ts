@@ -4,6 +4,8 @@ import { ENDPOINTS } from '../exposure/endpoints.ts';
 import { type Exposure, isThrough } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { groupBy } from '../object/group.ts';
+import { valueAt } from '../object/path.ts';
+import type { KubeObject } from '../object/types.ts';
 import type { Child, ChildKind } from './child-kind.ts';
 import { backendRefs, gatewayRouteKind, originOf, routeSpec } from './gateway-route.ts';
 
@@ -52,7 +54,12 @@ function redirectRoutes(exposure: GatewayExposure, view: ClusterView): Child[] {
     const { scheme, port } = originOf(parentRefs, host, passthrough ? 'tls' : 'http', view);
     return httpRedirect.port ?? (scheme === 'https' ? port : undefined) ?? HTTPS_PORT;
   };
-  return [...groupBy(hosts, portOf)].map(([port, hostnames], index) => {
+  const hostsByPort = groupBy(hosts, portOf);
+  const plainName = derivedName(name, 'redirect');
+  // The plain name stays with its port, or reordering the hosts would make two live routes trade them.
+  const livePort = hostsByPort.size > 1 ? redirectPortOf(view.find(HTTP_ROUTE, plainName)) : undefined;
+  const [plainPort] = livePort !== undefined && hostsByPort.has(livePort) ? [livePort] : hostsByPort.keys();
+  return [...hostsByPort].map(([port, hostnames]) => {
     // A redirect with no port goes to 443, whatever the listener's port is.
     const requestRedirect = {
       scheme: 'https',
@@ -66,10 +73,16 @@ function redirectRoutes(exposure: GatewayExposure, view: ClusterView): Child[] {
       timeouts: undefined,
     }));
     return {
-      name: derivedName(name, index === 0 ? 'redirect' : `redirect-${port}`),
+      name: port === plainPort ? plainName : derivedName(name, `redirect-${port}`),
       spec: routeSpec(httpRedirect.parentRefs, hostnames, rules),
     };
   });
+}
+
+/** The port to which a route redirects, if it is a redirect. */
+export function redirectPortOf(route: KubeObject | undefined): number | undefined {
+  const redirect = valueAt(route, ['spec', 'rules', 0, 'filters', 0, 'requestRedirect']);
+  return redirect ? Number(valueAt(redirect, ['port']) ?? HTTPS_PORT) : undefined;
 }
 
 function matchOf({ endpoint }: Exposure, value: string, headers?: object[]): object {

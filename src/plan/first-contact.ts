@@ -7,6 +7,7 @@ import { isSame } from '../drift/values.ts';
 import type { Desired } from '../evaluate/desired.ts';
 import { ENDPOINTS } from '../exposure/endpoints.ts';
 import { isPrefixOf, literalPrefix } from '../exposure/urls.ts';
+import { servedBy } from '../kinds/all.ts';
 import { fieldName, isUnder, type Setting } from '../kinds/child-kind.ts';
 import { formatPath, type Path, startsWith, valueAt } from '../object/path.ts';
 import { quote } from '../object/text.ts';
@@ -35,9 +36,9 @@ export function holdOn(
 }
 
 function heldIn(drift: Difference[], desired: Desired, live: KubeObject): Difference[] {
-  const { kind, exposure } = desired;
+  const { kind, object, exposure } = desired;
   const { derived, restrictive = {} } = kind.fields ?? {};
-  const settings = kind.settings?.(exposure) ?? [];
+  const settings = kind.settings?.(exposure, object) ?? [];
   const settingAt = (path: Path): Setting | undefined => settings.find(({ field }) => isUnder(path, [field]));
   // Another backend may well be a proxy that asks for a login.
   const leadsElsewhere =
@@ -149,8 +150,11 @@ interface Line extends FieldValue {
 
 /** The lines for hosts, and for paths that a person added. */
 function addressLines({ kind, object, exposure }: Desired, kept: KubeObject, held: Difference[]): Line[] {
-  const [asked = [], served = []] = [object, kept].map((child) => kind.traffic?.paths(child) ?? []);
-  const hostsField = kind.settings?.(exposure).find((it) => it.parentField === exposure.fields.hosts)?.field;
+  // A host that is only redirected gives no line, since listing it in the parent would serve Argo CD there.
+  const [asked = [], served = []] = [object, kept].map(servedBy);
+  const hostsField = kind
+    .settings?.(exposure, object)
+    .find((it) => it.parentField === exposure.fields.hosts)?.field;
   const lines: Line[] = [];
 
   const hosts = [...new Set(served.map(({ host }) => host))];
@@ -178,9 +182,9 @@ function addressLines({ kind, object, exposure }: Desired, kept: KubeObject, hel
   return lines;
 }
 
-function settingLines({ kind, exposure }: Desired, kept: KubeObject, held: Difference[]): Line[] {
+function settingLines({ kind, object, exposure }: Desired, kept: KubeObject, held: Difference[]): Line[] {
   const annotations = { field: 'metadata.annotations', parentField: exposure.fields.annotations };
-  return [annotations, ...(kind.settings?.(exposure) ?? [])].flatMap(({ field, parentField }) => {
+  return [annotations, ...(kind.settings?.(exposure, object) ?? [])].flatMap(({ field, parentField }) => {
     const keeps = held.filter((it) => isUnder(it.path, [field]));
     const path = keeps[0]?.path;
     if (!path || parentField === exposure.fields.hosts) return [];

@@ -43,8 +43,10 @@ export function planWithdrawal(children: Children): Withdrawal {
   );
   const isNeeded = (live: KubeObject): boolean => {
     if (servedBy(live).length > 0) return standIns.includes(live);
-    // A redirect stays with the route that it belongs to. A Service or a policy stays while an old route may use it.
-    return kindOf(live).traffic ? standIns.length > 0 && stillAsked(live).length > 0 : staying.length > 0;
+    // A Service or a policy stays while an old route may use it.
+    if (!kindOf(live).traffic) return staying.length > 0;
+    // A redirect stays with the route that it belongs to, and until another redirect has taken over its hosts.
+    return stillAsked(live).some(({ host }) => standIns.length > 0 || awaitsRedirect(live, host, children));
   };
 
   const steps = [
@@ -113,6 +115,15 @@ function isReplaced(old: KubeObject, path: ServedPath, { converged, isObstructed
       if (kindOf(child) === kindOf(old) && !isAccepted(old)) return true;
       return !isObstructed && isSupported && isAccepted(child);
     });
+}
+
+function awaitsRedirect(old: KubeObject, host: string, { wanted, converged }: Children): boolean {
+  const redirects = (child: KubeObject): boolean =>
+    pathsOf(child).some((path) => path.host === host && path.service === undefined);
+  return (
+    wanted.some(({ object }) => redirects(object)) &&
+    !converged.some((child) => redirects(child) && (isAccepted(child) || !isAccepted(old)))
+  );
 }
 
 /** Patches a child down to the paths in `kept`. If none is kept, the child is left as it is. */

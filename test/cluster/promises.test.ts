@@ -95,6 +95,22 @@ describe('never cut', () => {
     expect(ingressHosts(await cluster.api.get(child('Ingress', younger.metadata.name)))).toEqual([C]);
   });
 
+  test('two exposures can swap their hosts', async () => {
+    const { operator, parent } = await expose(cluster, { hosts: [A], ingress: EDGE });
+    const green = await cluster.api.create(
+      exposure(cluster.ns, { argocd: 'argocd', hosts: [B], ingress: EDGE }, 'green'),
+    );
+    for (const name of ['public', 'green']) await cluster.sees(child('Ingress', name));
+    await edit(parent, { hosts: [B] });
+    await cluster.seesCondition(parent, { reason: 'HostConflict' });
+    await edit(green, { hosts: [A] });
+    await cluster.seesExactly(child('Ingress'), ingressHosts, [B]);
+    await cluster.seesExactly(child('Ingress', 'green'), ingressHosts, [A]);
+    for (const each of [parent, green])
+      await cluster.seesCondition(each, { message: 'Every child is in sync.' });
+    await cluster.expectRest(operator);
+  });
+
   test('two Ingresses that both have a host already are both kept, and neither is Ready', async () => {
     const server = serverIngress({ ingressClassName: 'edge' }, { insecure: true }).server;
     const { instance, parent } = await expose(cluster, { hosts: [A], ingress: EDGE }, { ...server, host: B });
@@ -143,6 +159,18 @@ describe('never cut', () => {
       ]),
     );
     await cluster.expectRest(operator);
+  });
+
+  test("an exposure with the name of another's redirect waits for it, and takes nothing from it", async () => {
+    const { operator, parent } = await expose(cluster, { hosts: [A], gateway: { parentRefs, httpRedirect } });
+    const redirect = await cluster.sees(child('HTTPRoute', 'public-redirect'));
+    const fields = { argocd: 'argocd', hosts: [B], gateway: { parentRefs } };
+    const second = await cluster.api.create(exposure(cluster.ns, fields, 'public-redirect'));
+    await cluster.seesCondition(second, notReady('NameTaken', 'owned by ArgoCDExposure public'));
+    await cluster.expectRest(operator);
+    expect(await cluster.api.get(redirect)).toEqual(redirect);
+    await edit(parent, { gateway: { httpRedirect: null } });
+    await cluster.sees(redirect, { spec: { hostnames: [B] } });
   });
 
   test('a route is not pointed at a Service of its own whose name is taken', async () => {
@@ -377,6 +405,36 @@ describe('first contact', () => {
     await cluster.seesExactly(ingress, ({ spec }) => spec.ingressClassName, undefined);
   });
 
+  test.each([443, 8443])(
+    'the lines for a hand-made redirect to port %d are under httpRedirect, and end its hold',
+    async (port) => {
+      const refs = [...httpRedirect.parentRefs, { name: 'inner', sectionName: 'http' }];
+      const requestRedirect = { scheme: 'https', port, statusCode: 301 };
+      const rules = [{ filters: [{ type: 'RequestRedirect', requestRedirect }] }];
+      const spec = { parentRefs: refs, hostnames: [A], rules };
+      await cluster.api.create({ ...child('HTTPRoute', 'public-redirect'), spec });
+      const { parent } = await expose(cluster, { hosts: [A], gateway: { parentRefs, httpRedirect } });
+      const { message } = await cluster.seesCondition(parent, { reason: 'Held' });
+      const [, lines] = /add to the ArgoCDExposure: (.*)\. To drop/.exec(message);
+      const added = lines.split('; ').map((line) => /^spec\.gateway\.httpRedirect\.(\w+): (.*)$/.exec(line));
+      expect(added.map((match) => match?.[1])).toEqual(
+        port === 443 ? ['parentRefs'] : ['parentRefs', 'port'],
+      );
+      const stated = Object.fromEntries(added.map(([, field, value]) => [field, JSON.parse(value)]));
+      await edit(parent, { gateway: { httpRedirect: stated } });
+      await cluster.seesCondition(parent, { status: 'True' });
+    },
+  );
+
+  test('no line offers to serve Argo CD at a host that was only redirected', async () => {
+    const rules = [{ filters: [{ type: 'RequestRedirect', requestRedirect: { scheme: 'https' } }] }];
+    const spec = { ...httpRedirect, hostnames: [A, B], rules };
+    await cluster.api.create({ ...child('HTTPRoute', 'public-redirect'), spec });
+    const { parent } = await expose(cluster, { hosts: [A], gateway: { parentRefs, httpRedirect } });
+    const { message } = await cluster.seesCondition(parent, saying('Held', B));
+    expect(message).not.toContain('spec.hosts');
+  });
+
   test("an HTTPRoute's match and filter are held, and no rule is added without them", async () => {
     const filters = [
       { type: 'ExtensionRef', extensionRef: { group: 'traefik.io', kind: 'Middleware', name: 'office' } },
@@ -550,6 +608,13 @@ describe('additions to an exposure', () => {
     await cluster.api.delete(serverDeployment(cluster.ns));
     await cluster.expectRest(operator);
     expect(pathOf(await cluster.api.get(child('HTTPRoute')))).toBe('/cd');
+
+    // It says nothing of another Service, and still holds for this one afterwards.
+    await edit(parent, { service: { name: 'other' } });
+    await cluster.seesExactly(child('HTTPRoute'), pathOf, '/');
+    await cluster.seesCondition(parent, { status: 'True' });
+    await edit(parent, { service: { name: 'argocd-server' } });
+    await cluster.seesExactly(child('HTTPRoute'), pathOf, '/cd');
 
     await cluster.api.patch(params, { data: { 'server.rootpath': null } });
     await cluster.api.create(serverDeployment(cluster.ns));

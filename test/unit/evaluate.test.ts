@@ -140,6 +140,26 @@ describe('hosts on listeners of their own', () => {
     const { problems } = intentOf({ argocd: 'plain', hosts, gateway: { parentRefs } }, cluster);
     expect(reasons(problems)).toEqual(expected);
   });
+
+  const allowedRoutes = { namespaces: { from: 'All' } };
+  test.each([
+    ['takes it', {}, {}, []],
+    ['is for TCP', { protocol: 'TCP' }, {}, ['spec.gateway.parentRefs']],
+    ['is kept for its own namespace', { allowedRoutes: undefined }, {}, ['spec.gateway.parentRefs']],
+    ['has no HTTP listener beside it', {}, { hostname: hosts[0] }, ['spec.gateway.httpRedirect.parentRefs']],
+  ])('a second host whose listener %s', (_name, second, plain, expected) => {
+    const shared = gateway('infra', 'shared', [
+      { name: 'http', port: 80, protocol: 'HTTP', allowedRoutes, ...plain },
+      { name: 'a', port: 443, protocol: 'HTTPS', allowedRoutes, hostname: hosts[0] },
+      { name: 'rest', port: 8443, protocol: 'HTTPS', allowedRoutes, ...second },
+    ]);
+    const on = (sectionName) => ({ name: 'shared', namespace: 'infra', sectionName });
+    const carrier = { parentRefs: [on('a'), on('rest')], httpRedirect: { parentRefs: [on('http')] } };
+    const spec = { argocd: 'plain', hosts: hosts.slice(0, 2), gateway: carrier };
+    expect(intentOf(spec, [...CLUSTER, shared]).problems.map(({ message }) => message)).toEqual(
+      expected.map((field) => expect.stringMatching(`no listener of ${field} .* covers ${hosts[1]}`)),
+    );
+  });
 });
 
 const fine = (ingress = {}, server = {}) =>

@@ -15,13 +15,18 @@ import { answered } from '../support/edge.ts';
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());
 
+const [A, B, C] = ['a.example.com', 'b.example.com', 'c.example.com'];
 const CLUSTER = [
   argocd('ns', { server: { insecure: true } }),
   serverService('ns'),
   ingressClass('edge'),
   gateway('ns'),
+  gateway('ns', 'split', [
+    { name: 'http', port: 80, protocol: 'HTTP' },
+    { name: 'a', port: 443, protocol: 'HTTPS', hostname: A },
+    { name: 'b', port: 8443, protocol: 'HTTPS', hostname: B },
+  ]),
 ];
-const [A, B] = ['a.example.com', 'b.example.com'];
 const INGRESS = { ingress: { className: 'edge' } };
 const GATEWAY = { gateway: { parentRefs: [{ name: 'edge', sectionName: 'https' }] } };
 const REDIRECTED = {
@@ -50,6 +55,9 @@ class Bench {
       controlledBy: () =>
         [...this.children.values()].filter(({ metadata }) => metadata.ownerReferences[0].name === name),
       confirmParent: async () => void calls.push('confirm'),
+      tryOut: async (step) => {
+        if (this.failure?.(step)) throw this.failure(step);
+      },
       write: async (step) => {
         const key = keyOf(step.child);
         calls.push(`${step.action} ${key}`);
@@ -292,16 +300,87 @@ describe('withdrawal', () => {
       ]);
     });
 
+    test('neither moves to another port of the same Service', async () => {
+      expect((await bench.pass(merged(spec, { service: { port: 80 } }))).writes).toEqual([]);
+    });
+
     test('a host goes unless it is the route that is paused', async () => {
       const { writes } = await bench.pass({ ...spec, backendService: {}, hosts: [A] });
       expect(writes.includes('narrow HTTPRoute public')).toBe(kind !== 'HTTPRoute');
     });
   });
 
+  test.each([
+    ['HTTPRoute', 422, []],
+    ['HTTPRoute', 500, []],
+    ['BackendTLSPolicy', 422, ['patch BackendTLSPolicy public']],
+    ['BackendTLSPolicy', 500, ['patch BackendTLSPolicy public']],
+  ])('while a patch of the %s gets a %d, the other of the two does not move', async (kind, code, tried) => {
+    const spec = {
+      argocd: undefined,
+      service: { name: 'argocd-server', port: 443, tls: true },
+      gateway: { ...GATEWAY.gateway, backendTLS: { hostname: 'cd', wellKnownCACertificates: 'System' } },
+    };
+    const moved = merged(spec, { service: { name: 'other' } });
+    await bench.pass(spec);
+    bench.failure = ({ child }) => child.type.kind === kind && new ApiError(code, 'no');
+    const { writes, steps } = await bench.pass(moved);
+    expect(writes).toEqual(tried);
+
+    bench.failure = undefined;
+    expect((await bench.pass(moved)).writes).toEqual([]);
+    jest.advanceTimersByTime(Math.ceil(steps[0].retryInMs));
+    expect((await bench.pass(moved)).writes).toEqual([
+      'patch BackendTLSPolicy public',
+      'patch HTTPRoute public',
+    ]);
+  });
+
   test('a Service stays while the route that uses it cannot be changed', async () => {
     await bench.pass({ ...GATEWAY, backendService: {} });
     bench.failure = ({ action }) => action === 'patch' && new ApiError(500, 'down');
     expect((await bench.pass(GATEWAY)).writes).toEqual(['patch HTTPRoute public']);
+  });
+});
+
+describe('redirects to two ports', () => {
+  const on = (...hosts) => ({
+    hosts,
+    gateway: {
+      parentRefs: [{ name: 'split' }],
+      httpRedirect: { parentRefs: [{ name: 'split', sectionName: 'http' }] },
+    },
+  });
+  const redirectWrites = async (spec) =>
+    (await bench.pass(spec)).writes.filter((write) => write.includes('redirect'));
+
+  test('are not written when the hosts are reordered', async () => {
+    await bench.pass(on(A, B));
+    expect(await redirectWrites(on(B, A))).toEqual([]);
+  });
+
+  test('a new first host leaves the redirect of the old one alone', async () => {
+    await bench.pass(on(B));
+    expect(await redirectWrites(on(A, B))).toEqual(['create HTTPRoute public-redirect-443']);
+  });
+
+  test('a host keeps its redirect until the one that takes it over is written and accepted', async () => {
+    await bench.pass(on(A, B));
+    bench.answer();
+    bench.failure = ({ child }) => child.name === 'public-redirect' && new ApiError(500, 'down');
+    expect(await redirectWrites(on(B))).toEqual(['patch HTTPRoute public-redirect']);
+    bench.failure = undefined;
+    jest.advanceTimersByTime(1000);
+    bench.children.get('HTTPRoute public-redirect').status = undefined;
+    expect(await redirectWrites(on(B))).toEqual(['patch HTTPRoute public-redirect']);
+    bench.answer();
+    expect(await redirectWrites(on(B))).toEqual(['delete HTTPRoute public-redirect-8443']);
+  });
+
+  test('the redirect of a removed host goes at once', async () => {
+    await bench.pass(on(A, B));
+    bench.answer();
+    expect(await redirectWrites(on(A))).toEqual(['delete HTTPRoute public-redirect-8443']);
   });
 });
 
@@ -321,6 +400,22 @@ describe('a host in use', () => {
     const { writes, Synced } = await bench.pass(second, 'second');
     expect(Synced.reason).toBe(isRefused ? 'HostConflict' : 'InSync');
     expect(writes.length === 0).toBe(isRefused);
+  });
+
+  test.each([
+    ['two swap', { one: [B], two: [A] }, ['patch Ingress two']],
+    ['three pass theirs round', { one: [B], three: [A], two: [C] }, ['patch Ingress two']],
+    ['the asker keeps its own', { one: [B], two: [B, A] }, []],
+    ['the holder waits for a third', { one: [C], two: [A] }, []],
+  ])('is given up only in a swap: %s', async (_name, edits, expected) => {
+    for (const [name, host] of Object.entries({ one: A, two: B, three: C })) {
+      await bench.pass({ ...INGRESS, hosts: [host] }, name);
+    }
+    const writes = [];
+    for (const [name, hosts] of Object.entries(edits)) {
+      writes.push(...(await bench.pass({ ...INGRESS, hosts }, name)).writes);
+    }
+    expect(writes).toEqual(expected);
   });
 
   test('stays in use while one of two listeners accepts its holder', async () => {

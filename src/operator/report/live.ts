@@ -6,7 +6,8 @@ import { ENDPOINTS } from '../../exposure/endpoints.ts';
 import type { ClusterView } from '../../instance/cluster-view.ts';
 import { isAccepted, kindOf, servedBy } from '../../kinds/all.ts';
 import type { ServedPath } from '../../kinds/child-kind.ts';
-import { listAt, textAt, valueAt } from '../../object/path.ts';
+import { redirectPortOf } from '../../kinds/http-route.ts';
+import { listAt, textAt } from '../../object/path.ts';
 import type { KubeObject } from '../../object/types.ts';
 import type { Findings } from './status.ts';
 
@@ -71,9 +72,8 @@ function urlOf(
 
 /** The port to which a redirect sends a host's users, if there is one. */
 function redirectedPort(host: string, children: KubeObject[]): number | undefined {
-  const redirect = children
-    .filter((child) => servedBy(child).length === 0 && listAt(child, ['spec', 'hostnames']).includes(host))
-    .map((child) => valueAt(child, ['spec', 'rules', 0, 'filters', 0, 'requestRedirect']))
+  return children
+    .filter((child) => listAt(child, ['spec', 'hostnames']).includes(host))
+    .map(redirectPortOf)
     .find(Boolean);
-  return redirect ? Number(valueAt(redirect, ['port']) ?? USUAL_PORTS.https) : undefined;
 }

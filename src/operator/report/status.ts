@@ -45,16 +45,24 @@ export function desiredStatus(parent: KubeObject, findings: Findings, view: Clus
     fields: {
       observedGeneration: parent.metadata.generation,
       ...describeLive(parent, findings, view),
-      rootPath: lastRootPath(parent, findings),
+      ...lastRootPath(parent, findings),
     },
   };
 }
 
 /** The root path discovered in this pass, or else the one that the status already has. */
-function lastRootPath(parent: KubeObject, { intents: [intent] }: Findings): string | undefined {
-  if (!valueAt(parent, ['spec', 'service'])) return undefined;
-  const discovered = intent?.is === 'exposed' ? intent.exposure.backend.server.rootPath : undefined;
-  return (discovered ?? textAt(parent.status, ['rootPath'])) || undefined;
+function lastRootPath(
+  parent: KubeObject,
+  { intents: [intent] }: Findings,
+): Pick<ExposureStatus, 'rootPath' | 'rootPathService'> {
+  const backend = intent?.is === 'exposed' ? intent.exposure.backend : undefined;
+  const [rootPath, rootPathService] =
+    backend?.server.rootPath === undefined
+      ? [textAt(parent.status, ['rootPath']), textAt(parent.status, ['rootPathService'])]
+      : [backend.server.rootPath, backend.service];
+  return rootPath && valueAt(parent, ['spec', 'service'])
+    ? { rootPath, rootPathService }
+    : { rootPath: undefined, rootPathService: undefined };
 }
 
 /** The merge patch for the parent's status, or nothing if it already says this. */

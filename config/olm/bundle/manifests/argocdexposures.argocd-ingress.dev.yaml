@@ -647,6 +647,9 @@ spec:
                 rootPath:
                   description: The root path last discovered behind spec.service. It is kept while the server cannot be seen.
                   type: string
+                rootPathService:
+                  description: The Service behind which rootPath was discovered.
+                  type: string
                 conditions:
                   description: "Synced: the children are as asked. Ready: the edge has accepted them, and nothing known stops a request."
                   x-kubernetes-list-type: map
