@@ -181,11 +181,9 @@ const [label, crds] = withReal(GATEWAY_CRDS, 'gateway-api-v1.6.1').at(-1);
     await cluster.api.patch(parent, { spec: { backendService: {} } });
     await cluster.seesCondition(parent, { reason: 'Rejected' });
     // Traefik has certainly read every earlier write by the time that it serves this later route.
-    await expose(
-      { hosts: ['later.example.com'], gateway: on('passthrough', { passthrough: true }) },
-      'later',
-    );
-    await seesReady(cluster.ref('ArgoCDExposure', 'later'));
+    const gateway = on('passthrough', { passthrough: true, httpRedirect: on('web') });
+    await expose({ hosts: ['later.example.com'], gateway }, 'later');
+    await answers('http://later.example.com/', { code: 301 });
     expect(await traefik.request(url)).toMatchObject(VERSION);
 
     await cluster.api.delete(binding);
