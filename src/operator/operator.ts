@@ -1,5 +1,6 @@
 import operatorLibrary from '@dot-i/k8s-operator';
 import { once, setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
 import { ARGOCD, CONFIG_MAP, DEPLOYMENT, PARENT_TYPES, SERVICE } from '../api/resources.ts';
 import { CHILD_KINDS } from '../kinds/all.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -25,6 +26,8 @@ const { default: Operator } = operatorLibrary as unknown as typeof import('@dot-
 const API_DISCOVERY_MAX_AGE_MS = 1000;
 const START_UP_POLL_MS = 300;
 const SWEEP_RETRY_MS = 30_000;
+/** Each kind in each namespace has a sweep, and they all become due together. */
+const SWEEPS_AT_ONCE = 4;
 
 export interface OperatorOptions {
   client: KubeClient;
@@ -45,6 +48,7 @@ export class IngressOperator extends Operator {
   readonly #apis: Discovery;
   readonly #controller: Controller;
   readonly #watching = new AbortController();
+  readonly #inTurn = pLimit(SWEEPS_AT_ONCE);
   #isWorking = false;
 
   constructor(options: OperatorOptions) {
@@ -129,9 +133,8 @@ export class IngressOperator extends Operator {
     if (!(await this.#untilStartedUp())) return;
     do {
       try {
-        for (const child of await unlabelledChildren(informer, client, this.#apis, signal)) {
-          this.#controller.noteUnwatched(informer.subscription.type, child);
-        }
+        const children = await this.#inTurn(() => unlabelledChildren(informer, client, this.#apis, signal));
+        for (const child of children) this.#controller.noteUnwatched(informer.subscription.type, child);
         return;
       } catch (error) {
         logger.debug(
