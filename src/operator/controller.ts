@@ -1,6 +1,7 @@
 import { EXPOSURE } from '../api/resources.ts';
 import { CHILD_KINDS } from '../kinds/all.ts';
 import { hasCode } from '../kube/errors.ts';
+import type { Collection } from '../kube/list-watch.ts';
 import { messageOf } from '../object/text.ts';
 import { controllerOf, isOfType, type KubeObject, type ResourceType } from '../object/types.ts';
 import type { Logger } from '../runtime/logger.ts';
@@ -83,7 +84,12 @@ export class Controller {
   }
 
   /** A pass with nothing to do costs microseconds and no request, so a new list simply wakes every parent. */
-  cacheWasReset(): void {
+  cacheWasReset({ type, namespace }: Collection): void {
+    // With many namespaces, that is left to the last one of a kind, or a start-up would take quadratic time.
+    if (namespace !== undefined && this.#isPending([type])) {
+      this.#triggers.wakeAll(namespace);
+      return;
+    }
     this.#areClaimsStale = true;
     this.#triggers.wakeAll();
     // Some of these may be gone.
@@ -173,7 +179,7 @@ export class Controller {
     return ledger;
   }
 
-  /** A cache wakes every parent when it stops being pending. */
+  /** Every parent is woken when the last cache of a kind stops being pending. */
   #isPending(types: ResourceType[]): boolean {
     return types.some((type) =>
       this.#options.caches.allOf(type).some(({ availability }) => availability.is === 'pending'),

@@ -112,7 +112,7 @@ export class IngressOperator extends Operator {
       },
       reset: () => {
         this.#logAvailability(informer);
-        this.#controller.cacheWasReset();
+        this.#controller.cacheWasReset(informer.subscription);
         if (isWatchedByLabel) void this.#sweep(informer);
       },
       connection: (cause, error) => {

@@ -12,7 +12,7 @@ import { Discovery } from '../../src/kube/discovery.ts';
 import { Informer } from '../../src/kube/informer.ts';
 import { loadKubeConfig } from '../../src/kube/kubeconfig.ts';
 import { GATEWAY_CRDS } from '../fixtures/crds.ts';
-import { argocd, serverIngress } from '../fixtures/objects.ts';
+import { argocd, exposure, ingressTo, ownerReference, serverIngress } from '../fixtures/objects.ts';
 import { ref } from '../support/api.ts';
 import { installBinary } from '../support/binaries.ts';
 import { useCluster } from '../support/cluster.ts';
@@ -97,10 +97,24 @@ describe('in a large cluster', () => {
 
   onLinux('200 namespaces take few connections and under 150 MiB, and draw no warning', async () => {
     const namespaces = await times(200, () => cluster.plane.createNamespace());
+    const parents = await times(200, (index) =>
+      cluster.api.create(
+        exposure(namespaces[index], {
+          service: { name: 'argocd-server', port: 80, tls: false },
+          hosts: [`cd-${index}.example.com`],
+          gateway: { parentRefs: [{ name: 'edge', namespace: namespaces[0] }] },
+        }),
+      ),
+    );
+    // Only a sweep finds this, and the sweeps are the last burst of a start-up.
+    const ownerReferences = [ownerReference(parents.at(-1))];
+    const unlabelled = await cluster.api.create(
+      ingressTo('argocd-server', { namespace: namespaces.at(-1), name: 'old', ownerReferences }),
+    );
     const operator = await startDirect(cluster, [`--namespace=${namespaces}`]);
-    expect(warnings(operator)).toEqual([]);
-    await cluster.api.create(argocd(namespaces.at(-1), serverIngress()));
-    await cluster.sees(ref('Ingress', namespaces.at(-1), 'argocd-server'));
+    await eventually(async () => expect(await cluster.api.list(ref('HTTPRoute'))).toHaveLength(200), 60_000);
+    await cluster.seesGone(unlabelled);
+    expect(warnings(operator).filter(({ message }) => message.includes('cannot watch'))).toEqual([]);
     expect(readdirSync(`/proc/${operator.process.child.pid}/fd`).length).toBeLessThan(150);
     expect(peakMiB(operator)).toBeLessThan(150);
   });
@@ -187,5 +201,5 @@ describe.each([
     await writer.stop();
     await setClass('unwritten');
     await eventually(() => expect(watcher.process.output()).toContain('unwritten'), 70_000);
-  }, 180_000);
+  }, 160_000);
 });

@@ -45,17 +45,21 @@ export class Triggers {
   }
 
   /** The oldest first, so that of two parents that ask for one host, the older gets it. */
-  wakeAll(): void {
+  wakeAll(namespace?: string): void {
     const age = ({ metadata }: KubeObject): string =>
       `${metadata.creationTimestamp ?? ''}${metadata.resourceVersion?.padStart(20) ?? ''}`;
-    const aged = this.parents().map((parent) => ({ parent, age: age(parent) }));
+    const aged = this.parents(namespace).map((parent) => ({ parent, age: age(parent) }));
     for (const { parent } of aged.sort((one, other) => (one.age < other.age ? -1 : 1))) {
       this.#wake(parent, Priority.backlog);
     }
   }
 
-  parents(): KubeObject[] {
-    return PARENT_TYPES.flatMap((type) => this.#caches.allOf(type)).flatMap(({ store }) => store.values());
+  parents(namespace?: string): KubeObject[] {
+    return PARENT_TYPES.flatMap((type) =>
+      namespace === undefined
+        ? this.#caches.allOf(type).flatMap(({ store }) => store.values())
+        : (this.#caches.of(type, namespace)?.store.inNamespace(namespace) ?? []),
+    );
   }
 
   #wake(parent: KubeObject, priority: number): void {
