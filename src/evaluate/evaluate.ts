@@ -62,8 +62,9 @@ export function problemsAsLive(intent: Intent, held: FieldValue[], view: Cluster
     view,
   );
   if (live.is === 'exposed') return live.problems;
-  // A child may have a value that no parent can. Then nothing is known of the held fields.
-  return intent.problems.filter(({ field = [] }) => !held.some((it) => startsWith(field, it.field)));
+  const others = intent.problems.filter(({ field = [] }) => !held.some((it) => startsWith(field, it.field)));
+  // `InvalidSpec` only says that no parent could ask for the held value. Any other refusal says that it cannot work.
+  return live.is === 'refused' && live.problem.reason !== 'InvalidSpec' ? [live.problem, ...others] : others;
 }
 
 function intentOf(derive: () => Exposure | undefined, view: ClusterView): Intent {

@@ -519,6 +519,26 @@ describe('status', () => {
     expect(await bench.pass(INGRESS)).toMatchObject({ Synced: { reason: 'Held' }, Ready: { reason } });
   });
 
+  test.each([
+    ['edge', 'True', 'Accepted'],
+    ['reencrypt', 'False', 'ProtocolMismatch'],
+  ])(
+    "an insecure server behind a Route's held termination %s is Ready=%s",
+    async (termination, status, reason) => {
+      await bench.pass({ route: {} });
+      const byHand = { spec: { tls: { termination, insecureEdgeTerminationPolicy: 'None' } } };
+      bench.children.set(
+        'Route public',
+        stored(merged(bench.children.get('Route public'), byHand), 'kubectl-edit'),
+      );
+      bench.answer();
+      expect(await bench.pass({ route: {} })).toMatchObject({
+        Synced: { reason: 'Held' },
+        Ready: { status, reason },
+      });
+    },
+  );
+
   test("a gateway's refusal keeps its reason, and gets the cure", async () => {
     const spec = { gateway: { parentRefs: [{ name: 'edge', sectionName: 'htps' }] } };
     await bench.pass(spec);
