@@ -49,7 +49,8 @@ export const annotations = z
     `must not hold ${PAUSED_ANNOTATION}; set it on the object to pause`,
   );
 
-const NAMING_FIELDS: z.core.ParseContext<z.core.$ZodIssue> = {
+/** Makes the error for an unknown field list the known ones. */
+const PARSE_OPTIONS: z.core.ParseContext<z.core.$ZodIssue> = {
   error: ({ code, inst }) =>
     code === 'unrecognized_keys' && inst instanceof z.ZodObject
       ? `no such field; there are ${Object.keys(inst.shape).join(', ')}`
@@ -59,7 +60,7 @@ const NAMING_FIELDS: z.core.ParseContext<z.core.$ZodIssue> = {
 /** Reads one part of an object, or refuses with the first field that is wrong. */
 export function readField<Value>(object: unknown, at: Path, schema: z.ZodType<Value>): Value {
   const input = withoutNulls(valueAt(object, at)) ?? undefined;
-  const result = schema.safeParse(input, NAMING_FIELDS);
+  const result = schema.safeParse(input, PARSE_OPTIONS);
   if (result.success) return result.data;
 
   const issue = result.error.issues[0] as z.core.$ZodIssue;

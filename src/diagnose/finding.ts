@@ -23,6 +23,11 @@ export function isIgnorable(cause: Cause | 'Unknown'): boolean {
   return cause === 'ServerDefault' || cause === 'AdmissionRewrite' || cause === 'ControllerOwned';
 }
 
+/** The server refuses a server-side apply of an object that has such a finding. */
+export function failsDryRun({ cause }: { cause: Cause | 'Unknown' }): boolean {
+  return cause === 'SyncRefused' || cause === 'DiscardedField';
+}
+
 /** Argo CD's diff strategies: its default, and those that `ServerSideApply=true` and `ServerSideDiff=true` pick. */
 export const STRATEGIES = ['ClientSide', 'ServerSideApply', 'ServerSideDiff'] as const;
 export type Strategy = (typeof STRATEGIES)[number];

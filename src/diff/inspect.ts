@@ -1,6 +1,6 @@
 import type { SyncSettings } from '../diagnose/cures.ts';
 import { diagnose } from '../diagnose/diagnose.ts';
-import { type Finding, isIgnorable } from '../diagnose/finding.ts';
+import { failsDryRun, type Finding, isIgnorable } from '../diagnose/finding.ts';
 import { isMasked, safeMessage } from '../diagnose/secrets.ts';
 import { optionsOf } from '../diagnose/sync-settings.ts';
 import { groupKindOf } from '../drift/built-in.ts';
@@ -52,7 +52,7 @@ export function withSafeCures(inspections: Inspection[]): Inspection[] {
       (optionsOf(manifest.object.metadata, 'sync-options').some(
         (option) => option === 'ServerSideApply=false' || option === 'Replace=true',
       ) ||
-        findings.some(({ cause }) => cause === 'SyncRefused' || cause === 'DiscardedField')),
+        findings.some(failsDryRun)),
   );
   return isBarred
     ? inspections.map((it) => ({ ...it, settings: { ...it.settings, barsServerSideDiff: true } }))

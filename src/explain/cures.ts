@@ -1,12 +1,12 @@
 // Gives each reason its cures, and builds the patch for those that are a change to the Application.
 import { curesOf, describeCure, type SyncSettings } from '../diagnose/cures.ts';
-import type { Finding } from '../diagnose/finding.ts';
+import { failsDryRun, type Finding } from '../diagnose/finding.ts';
 import { ignoreRules, mergeRules, type RuleSubject } from '../diagnose/ignore-rules.ts';
 import { optionsOf } from '../diagnose/sync-settings.ts';
 import { startsWith } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
 import type { Application, Settings } from './argocd/types.ts';
-import { type Advice, failsDryRun, type ObjectExplanation, type Reason } from './explanation.ts';
+import { type Advice, type ObjectExplanation, type Reason } from './explanation.ts';
 
 const UPGRADE: Advice = {
   type: 'UpgradeArgoCd',

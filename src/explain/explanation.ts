@@ -66,11 +66,6 @@ export function bySeverity(one: { cause: Reason['cause'] }, other: { cause: Reas
   return SEVERITY.indexOf(one.cause) - SEVERITY.indexOf(other.cause);
 }
 
-/** The server refuses a server-side apply of an object that has such a reason. */
-export function failsDryRun({ cause }: Reason): boolean {
-  return cause === 'SyncRefused' || cause === 'DiscardedField';
-}
-
 /** What the Application says by itself, before any of its objects is looked at. */
 export function outline({ metadata: { name, namespace }, spec, status }: Application): Explanation {
   const cluster = spec?.destination?.name ?? spec?.destination?.server;

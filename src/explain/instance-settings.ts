@@ -1,11 +1,11 @@
 // Settings of Argo CD itself that cure one cause in every Application at once.
-import type { Finding } from '../diagnose/finding.ts';
+import { failsDryRun, type Finding } from '../diagnose/finding.ts';
 import { isInteractive, TOOL_MANAGERS } from '../diagnose/history.ts';
 import { ignoreRules, upsetsSiblings } from '../diagnose/ignore-rules.ts';
 import { printYaml } from '../manifests/dialect.ts';
 import { apiVersionOf } from '../object/types.ts';
 import type { ResourceKey } from './argocd/types.ts';
-import { type Explanation, failsDryRun, type Reason } from './explanation.ts';
+import { type Explanation, type Reason } from './explanation.ts';
 import { TRACK_BY_ANNOTATION } from './tracking.ts';
 
 /** More expressions than this are particular to the Applications, and belong in their own rules. */

@@ -82,7 +82,7 @@ function allAgree([first, ...others]: ServerSettings[]): boolean {
   return others.every((other) => isDeepStrictEqual(other, first));
 }
 
-/** Where the Service may only be out of sight, its settings can stand in for it. */
+/** `render` cannot see the cluster, so there the Service may exist, and stating `port` and `tls` is a cure. */
 function whyMissing(service: string, view: ClusterView): string {
   const cure = view.knows(SERVICE)
     ? 'create it, or correct the name'

@@ -10,7 +10,7 @@ import { literalPrefix } from '../exposure/urls.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { listAt, textAt, valueAt } from '../object/path.ts';
 import type { KubeObject } from '../object/types.ts';
-import { providerOfGateway } from '../providers/registry.ts';
+import { publicPortOf } from '../providers/registry.ts';
 import { type ChildKind, type ServedPath, type Setting, targetOf, type Traffic } from './child-kind.ts';
 
 type Protocol = ServedPath['protocol'];
@@ -129,8 +129,7 @@ export function originOf(
         ) ?? [];
       const listener = fitting.find(({ port }) => port === 443 || port === 80) ?? fitting[0];
       if (!listener) continue;
-      const port = providerOfGateway(gatewayOf(ref, view), view).publicPort?.(listener) ?? listener.port;
-      return { scheme: wanted === 'HTTP' ? 'http' : 'https', port };
+      return { scheme: wanted === 'HTTP' ? 'http' : 'https', port: publicPortOf(listener, ref, view) };
     }
   }
   return { scheme: 'https' };

@@ -1,10 +1,10 @@
 // Picks the Gateway's listeners for an exposure.
 import type { ParentRef } from '../api/argocd-exposure.ts';
 import { GATEWAY } from '../api/resources.ts';
-import { gatewayOf, type Listener, listenersOf, parentName, servesHost } from '../exposure/listeners.ts';
+import { type Listener, listenersOf, parentName, servesHost } from '../exposure/listeners.ts';
 import { listAt, textAt, valueAt } from '../object/path.ts';
 import type { ResourceType, StringMap } from '../object/types.ts';
-import { providerOfGateway } from '../providers/registry.ts';
+import { publicPortOf } from '../providers/registry.ts';
 import { blocked, leftToYou, unknown, type Verdict } from './notes.ts';
 import type { Context } from './context.ts';
 
@@ -104,8 +104,7 @@ function pick(
 }
 
 function isOnUsualPort(listener: Listener, { choices, view }: Context): boolean {
-  const port =
-    providerOfGateway(gatewayOf(choices.gateway, view), view).publicPort?.(listener) ?? listener.port;
+  const port = publicPortOf(listener, choices.gateway, view);
   return port === 443 || port === 80;
 }
 

@@ -85,7 +85,7 @@ export class Controller {
 
   /** A pass with nothing to do costs microseconds and no request, so a new list simply wakes every parent. */
   cacheWasReset({ type, namespace }: Collection): void {
-    // With many namespaces, that is left to the last one of a kind, or a start-up would take quadratic time.
+    // Waking everyone for each namespace's list would be quadratic. So only the last list of a kind does that.
     if (namespace !== undefined && this.#isPending([type])) {
       this.#triggers.wakeAll(namespace);
       return;

@@ -144,7 +144,7 @@ export class IngressOperator extends Operator {
     } while (await nap(SWEEP_RETRY_MS, signal));
   }
 
-  /** With nothing to change there is nothing else to log, and a dry run would look unfinished. */
+  /** Without this line, a dry run that finds nothing to change would look as if it had not finished. */
   async #announceFirstRound(): Promise<void> {
     if (!(await this.#untilStartedUp())) return;
     const counts = PARENT_TYPES.map(

@@ -1,5 +1,6 @@
 import type { Problem } from '../api/problem.ts';
 import { compare, type Difference } from '../drift/compare.ts';
+import { trailTo } from '../drift/places.ts';
 import { isEmpty } from '../drift/values.ts';
 import type { Desired } from '../evaluate/desired.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
@@ -95,10 +96,9 @@ function ownerDifference(expected: KubeObject, live: KubeObject): Difference {
   const owners = (object: KubeObject): string[] | undefined =>
     object.metadata.ownerReferences?.map(({ kind, name, uid }) => `${kind} ${name} (${uid})`);
   const path = ['metadata', 'ownerReferences'];
-  const trail = path.map((field) => ({ live: field, expected: field }));
   return {
     path,
-    trail,
+    trail: trailTo(path),
     expected: owners(expected),
     live: owners(live),
     manager: undefined,

@@ -64,8 +64,9 @@ export function rulesUnder(
 
 /** The first rule that matches counts. */
 export function meaningIn(rules: AnnotationRule[], key: string, value = ''): Meaning | undefined {
-  const compact = value.replace(/\s/g, '');
-  return rules.find((rule) => rule.key.test(key) && (rule.value?.test(compact) ?? true))?.meaning;
+  const matches = (rule: AnnotationRule): boolean =>
+    rule.key.test(key) && (rule.value?.test(value.replace(/\s/g, '')) ?? true);
+  return rules.find(matches)?.meaning;
 }
 
 /** The spellings of Go's `strconv.ParseBool`. */

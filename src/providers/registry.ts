@@ -1,6 +1,7 @@
+import type { ParentRef } from '../api/argocd-exposure.ts';
 import { CLASS_ANNOTATION, DEFAULT_CLASS_ANNOTATION } from '../api/names.ts';
 import { GATEWAY_CLASS, INGRESS_CLASS } from '../api/resources.ts';
-import { gatewayOf } from '../exposure/listeners.ts';
+import { gatewayOf, type Listener } from '../exposure/listeners.ts';
 import { carrierAnnotations, type Exposure } from '../exposure/model.ts';
 import type { ClusterView } from '../instance/cluster-view.ts';
 import { textAt } from '../object/path.ts';
@@ -38,8 +39,10 @@ export function providerOfIngress(
   return providerNamed(controllerOfIngress(ingressClassOf(className, annotations, view), view)?.name);
 }
 
-export function providerOfGateway(gateway: KubeObject | undefined, view: ClusterView): Provider {
-  return providerNamed(controllerOfGateway(gateway, view)?.name);
+/** The port at which users reach a listener of the Gateway that `ref` names. */
+export function publicPortOf(listener: Listener, ref: ParentRef, view: ClusterView): number {
+  const provider = providerNamed(controllerOfGateway(gatewayOf(ref, view), view)?.name);
+  return provider.publicPort?.(listener) ?? listener.port;
 }
 
 /** What will really serve an exposure, if that is known. A class that can be seen outranks `provider`. */

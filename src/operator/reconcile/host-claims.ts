@@ -16,7 +16,7 @@ export interface Conflict {
   isNewcomer: boolean;
 }
 
-/** A parent is refused `claim`, one of all that it has `asked` for, because `rival` serves it. */
+/** Why a parent is blocked: `rival` serves `claim`. `asked` is every claim that the parent wants. */
 interface Wait {
   claim: Claim;
   rival: string;
